@@ -1,13 +1,14 @@
 add_library(ridgeline_analyzer STATIC
   base/files.cpp base/text.cpp
-  store/distribution.cpp store/header.cpp store/sqlite.cpp store/tiles.cpp store/totals.cpp store/trace.cpp
+  store/arguments.cpp store/distribution.cpp store/header.cpp store/row_writer.cpp
+  store/sqlite.cpp store/tiles.cpp store/totals.cpp store/trace.cpp
   store/trace_writer.cpp
   ingest/ingest.cpp ingest/launch_table.cpp ingest/live_slices.cpp ingest/slice_stack.cpp ingest/sorter.cpp
   ingest/names.cpp ingest/stored_source.cpp ingest/sweep.cpp
   ingest/files/cache.cpp ingest/files/import.cpp ingest/files/input_file.cpp
   ingest/files/cuda_events.cpp ingest/files/operator_marker.cpp
   ingest/json/chrome_catalog.cpp ingest/json/chrome_source.cpp ingest/json/event_parser.cpp ingest/json/repair.cpp
-  ingest/json/scanner.cpp
+  ingest/json/broken_strings.cpp ingest/json/chrome_preamble.cpp ingest/json/scanner.cpp
   ingest/nsys/nsys_catalog.cpp ingest/nsys/nsys_source.cpp ingest/nvprof/call_names.cpp ingest/nvprof/nvprof_source.cpp
   ingest/spool/recording.cpp ingest/spool/segment_decoder.cpp ingest/spool/spool_folder.cpp
   ingest/spool/spool_source.cpp ingest/spool/work_description.cpp
@@ -19,7 +20,7 @@ add_library(ridgeline_analyzer STATIC
   export/chrome.cpp export/chrome_tracks.cpp)
 ridgeline_expose_headers(ridgeline_analyzer PUBLIC analyzer)
 target_link_libraries(ridgeline_analyzer
-  PUBLIC ridgeline_schemas fmt::fmt
+  PUBLIC ridgeline_schemas fmt::fmt Threads::Threads
   PRIVATE SQLite::SQLite3 ZLIB::ZLIB ${ZSTD_LIBRARY} nlohmann_json::nlohmann_json simdjson::simdjson)
 
 add_executable(prof-analyze cli/main.cpp cli/commands.cpp cli/terminal_progress.cpp)

@@ -91,7 +91,7 @@ inline constexpr auto kAnomalies = std::to_array<AnomalyInfo>({
     {"file_cut_short", Severity::loss, Origin::source, "The file is cut short; the events before the cut were read."},
     {"mended_events", Severity::note, Origin::source, "Events were not valid JSON, and were mended."},
     {"events_not_imported", Severity::note, Origin::source,
-     "Counter, flow, sample and object events are not imported."},
+     "Events that are not on a timeline, such as object snapshots and memory dumps, were left out."},
 });
 static_assert(kAnomalies.size() == static_cast<size_t>(Anomaly::events_not_imported) + 1);
 

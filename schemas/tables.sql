@@ -4,8 +4,9 @@
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE anomaly_counts (code TEXT PRIMARY KEY, count INTEGER, is_loss INTEGER, message TEXT, detail TEXT);
 
-CREATE TABLE sources (id INTEGER PRIMARY KEY, host TEXT, rank INTEGER, clock_offset_ns INTEGER);
-CREATE TABLE process_list (id INTEGER PRIMARY KEY, source INTEGER, pid INTEGER, instance INTEGER, name TEXT);
+CREATE TABLE sources (id INTEGER PRIMARY KEY, host TEXT, rank INTEGER, clock_offset_ns INTEGER, distributed_info TEXT);
+CREATE TABLE process_list (
+  id INTEGER PRIMARY KEY, source INTEGER, pid INTEGER, instance INTEGER, name TEXT, labels TEXT, sort_index INTEGER);
 CREATE TABLE device_list (
   id INTEGER PRIMARY KEY, source INTEGER, ordinal INTEGER, identity TEXT, api TEXT, name TEXT,
   sms INTEGER, compute_major INTEGER, compute_minor INTEGER, memory_bytes INTEGER, cache_bytes INTEGER,
@@ -14,13 +15,16 @@ CREATE TABLE device_list (
   registers_per_block INTEGER, registers_per_sm INTEGER, shared_bytes_per_block INTEGER,
   shared_bytes_per_block_optin INTEGER, shared_bytes_per_sm INTEGER, reserved_shared_bytes_per_block INTEGER);
 CREATE TABLE tracks (
-  id INTEGER PRIMARY KEY, kind INTEGER, process INTEGER, device INTEGER, ordinal INTEGER, number INTEGER, name TEXT);
--- One depth of one track, so its events never overlap. Depth -1 holds a stream's work that has no times.
+  id INTEGER PRIMARY KEY, kind INTEGER, process INTEGER, device INTEGER, ordinal INTEGER, number INTEGER, name TEXT,
+  sort_index INTEGER);
+-- One depth of one track, so its events never overlap. Depth -1 holds a stream's work that has no times, and
+-- depth -2 a thread's flow points.
 CREATE TABLE lanes (id INTEGER PRIMARY KEY, track INTEGER, depth INTEGER, slice_kinds INTEGER);
 
 -- What events share. A value may appear under several ids, so compare values.
 CREATE TABLE strings (id INTEGER PRIMARY KEY, text TEXT);
-CREATE TABLE labels (id INTEGER PRIMARY KEY, kind INTEGER, role INTEGER, name INTEGER, category INTEGER, domain INTEGER);
+CREATE TABLE labels (
+  id INTEGER PRIMARY KEY, kind INTEGER, role INTEGER, name INTEGER, category INTEGER, domain INTEGER, tensors INTEGER);
 CREATE TABLE configs (
   id INTEGER PRIMARY KEY, kind INTEGER, name INTEGER, direction INTEGER, memory INTEGER,
   program INTEGER, build_options INTEGER, buffer_sizes INTEGER,
@@ -33,15 +37,22 @@ CREATE TABLE slice_events (
   lane INTEGER, start INTEGER, id INTEGER, duration INTEGER, label INTEGER, parent INTEGER, child_ns INTEGER,
   correlation INTEGER, arguments INTEGER, flags INTEGER,
   gpu_count INTEGER, gpu_ns INTEGER, gpu_start_lag INTEGER, gpu_end_lag INTEGER,
+  external_id INTEGER, second_id INTEGER, event_index INTEGER, sequence INTEGER,
   PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
 CREATE TABLE work_events (
   lane INTEGER, start INTEGER, id INTEGER, duration INTEGER, config INTEGER, overlap_ns INTEGER, bytes INTEGER,
   correlation INTEGER, arguments INTEGER, graph INTEGER, graph_node INTEGER, queued_lead INTEGER,
   submitted_lead INTEGER, launch INTEGER, launch_lane INTEGER, launch_lead INTEGER, launch_duration INTEGER,
-  launch_position INTEGER, delay_ns INTEGER, operator INTEGER, operator_label INTEGER,
+  launch_position INTEGER, delay_ns INTEGER, operator INTEGER, operator_label INTEGER, external_id INTEGER,
   PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
 CREATE TABLE memory_events (
   lane INTEGER, start INTEGER, id INTEGER, bytes INTEGER, address INTEGER, context INTEGER, in_use INTEGER,
+  PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
+CREATE TABLE counter_events (
+  lane INTEGER, start INTEGER, id INTEGER, value REAL, PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
+CREATE TABLE flow_events (
+  lane INTEGER, start INTEGER, id INTEGER, label INTEGER, arguments INTEGER, key INTEGER, step INTEGER,
+  previous INTEGER, previous_lane INTEGER, previous_lead INTEGER,
   PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
 -- How many pieces of work share a launch call, where that is more than one.
 CREATE TABLE shared_launches (launch INTEGER PRIMARY KEY, parts INTEGER);

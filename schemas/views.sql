@@ -19,10 +19,11 @@ SELECT a.rowid AS id, t.rank, t.host, a.code, a.count, a.is_loss, a.message || c
 FROM anomaly_counts a CROSS JOIN trace t;
 
 CREATE VIEW processes AS
-SELECT p.id, s.rank, s.host, p.pid, p.name FROM process_list p JOIN sources s ON s.id = p.source;
+SELECT p.id, s.rank, s.host, p.pid, p.name, p.labels, p.sort_index, s.distributed_info
+FROM process_list p JOIN sources s ON s.id = p.source;
 
 CREATE VIEW threads AS
-SELECT t.id, p.rank, p.host, p.pid, t.number AS tid, t.name
+SELECT t.id, p.rank, p.host, p.pid, t.number AS tid, t.name, t.sort_index
 FROM tracks t JOIN processes p ON p.id = t.process WHERE t.kind = 0;
 
 CREATE VIEW devices AS
@@ -32,7 +33,7 @@ SELECT d.id, s.rank, s.host, d.ordinal AS device, d.api, d.name, d.sms, d.comput
 FROM device_list d JOIN sources s ON s.id = d.source;
 
 CREATE VIEW _lanes AS
-SELECT l.id AS lane, l.depth, t.kind AS track_kind, t.number, t.ordinal AS device, t.device AS device_id,
+SELECT l.id AS lane, l.track, l.depth, t.kind AS track_kind, t.number, t.ordinal AS device, t.device AS device_id,
   t.name AS track_name, p.rank, p.host, p.pid
 FROM lanes l JOIN tracks t ON t.id = l.track JOIN processes p ON p.id = t.process;
 
@@ -45,7 +46,7 @@ SELECT e.id, l.rank, l.host, l.pid, l.device, l.device_id, l.number AS stream,
   e.start - e.launch_lead + e.launch_duration AS launch_end_ns, e.delay_ns,
   (SELECT s.text FROM labels b JOIN strings s ON s.id = b.name WHERE b.id = e.operator_label) AS operator,
   e.operator AS operator_id, e.correlation, e.graph, e.graph_node, e.bytes,
-  (SELECT text FROM strings WHERE id = e.arguments) AS arguments,
+  (SELECT replace(text, char(1), coalesce(e.external_id, '')) FROM strings WHERE id = e.arguments) AS arguments,
   (SELECT text FROM strings WHERE id = c.program) AS program,
   (SELECT text FROM strings WHERE id = c.build_options) AS build_options,
   CASE c.direction WHEN 1 THEN 'HtoD' WHEN 2 THEN 'DtoH' WHEN 3 THEN 'DtoD' WHEN 4 THEN 'HtoH' WHEN 5 THEN 'PtoP' END
@@ -67,13 +68,13 @@ CREATE VIEW memcpys AS
 SELECT id, rank, host, name, direction, memory, CASE WHEN memory IS NOT 'mapped' THEN bytes END AS bytes,
   CASE WHEN memory IS 'mapped' THEN bytes END AS mapped_bytes, start_ns, end_ns, duration_ns, pid, device, device_id,
   stream, launch_id, launch_start_ns, launch_end_ns, queued_ns, submitted_ns, correlation, graph, graph_node,
-  operator, operator_id
+  operator, operator_id, arguments
 FROM _work WHERE kind = 1;
 
 CREATE VIEW memsets AS
 SELECT id, rank, host, name, bytes, start_ns, end_ns, duration_ns, pid, device, device_id, stream,
   launch_id, launch_start_ns, launch_end_ns, queued_ns, submitted_ns, correlation, graph, graph_node,
-  operator, operator_id
+  operator, operator_id, arguments
 FROM _work WHERE kind = 2;
 
 CREATE VIEW _slices AS
@@ -83,7 +84,11 @@ SELECT e.id, l.rank, l.host, (SELECT text FROM strings WHERE id = b.name) AS nam
   e.start AS start_ns, e.start + e.duration AS end_ns, e.duration AS duration_ns,
   max(e.duration - e.child_ns, 0) AS self_ns, l.pid, l.number AS tid, l.depth, e.parent AS parent_id,
   CASE WHEN b.kind = 1 THEN e.correlation END AS correlation,
-  (SELECT text FROM strings WHERE id = e.arguments) AS arguments,
+  (SELECT coalesce(substr(tensors, 1, length(tensors) - 1) || ',' || substr(rest, 2), tensors, rest) FROM (SELECT
+    (SELECT text FROM strings WHERE id = b.tensors) AS tensors,
+    (SELECT replace(replace(replace(replace(text, char(1), coalesce(e.external_id, '')),
+      char(2), coalesce(e.second_id, '')), char(3), coalesce(e.event_index, '')), char(4), coalesce(e.sequence, ''))
+      FROM strings WHERE id = e.arguments) AS rest)) AS arguments,
   e.gpu_ns, e.start + e.gpu_start_lag AS gpu_start_ns, e.start + e.gpu_end_lag AS gpu_end_ns, b.kind, l.track_kind
 FROM _lanes l CROSS JOIN slice_events e ON e.lane = l.lane CROSS JOIN labels b ON b.id = e.label;
 
@@ -105,3 +110,23 @@ CREATE VIEW allocations AS
 SELECT e.id, l.rank, l.host, e.start AS time_ns, e.bytes, e.address, e.in_use AS in_use_bytes, l.pid, l.device,
   l.device_id
 FROM _lanes l CROSS JOIN memory_events e ON e.lane = l.lane WHERE e.bytes <> 0;
+
+CREATE VIEW counters AS
+SELECT e.id, l.rank, l.host, l.track_name AS name, e.start AS time_ns, e.value, l.pid
+FROM _lanes l CROSS JOIN counter_events e ON e.lane = l.lane;
+
+CREATE VIEW flows AS
+SELECT e.id, l.rank, l.host, (SELECT text FROM strings WHERE id = b.name) AS name,
+  (SELECT text FROM strings WHERE id = b.category) AS category, e.start AS time_ns, l.pid, l.number AS tid,
+  e.previous AS previous_id,
+  CASE e.step WHEN 3 THEN (
+    SELECT s.id FROM lanes k CROSS JOIN slice_events s ON s.lane = k.id
+      AND s.start = (SELECT min(start) FROM slice_events WHERE lane = k.id AND start >= e.start)
+    WHERE k.track = l.track ORDER BY s.start, k.depth LIMIT 1)
+  ELSE (
+    SELECT s.id FROM lanes k CROSS JOIN slice_events s ON s.lane = k.id
+      AND s.start = (SELECT max(start) FROM slice_events WHERE lane = k.id AND start <= e.start)
+    WHERE k.track = l.track AND coalesce(s.start + s.duration >= e.start, 1) ORDER BY s.start DESC, k.depth DESC LIMIT 1)
+  END AS slice_id,
+  (SELECT text FROM strings WHERE id = e.arguments) AS arguments
+FROM _lanes l CROSS JOIN flow_events e ON e.lane = l.lane CROSS JOIN labels b ON b.id = e.label;

@@ -21,6 +21,9 @@ enum class TrackKind : int64_t { thread = 0, async = 1, stream = 2, counter = 3,
 
 enum class SliceKind : int64_t { generic = 0, call = 1, range = 2, op = 3, overhead = 4, mark = 5 };
 
+// A flow's end belongs to the slice around it, or to the next one on its thread.
+enum class FlowStep : int64_t { start = 0, step = 1, end = 2, end_at_next_slice = 3 };
+
 enum class CallRole : int64_t {
   other = 0,
   launch = 1,

@@ -19,10 +19,17 @@ endif()
 
 find_package(GTest REQUIRED)
 add_executable(analyzer_tests analyzer/base_test.cpp analyzer/ingest_test.cpp analyzer/kernels_test.cpp
+  analyzer/json_property_test.cpp fuzz/json_reader.cpp
   analyzer/operator_marker_test.cpp analyzer/property_test.cpp analyzer/table_test.cpp)
-target_link_libraries(analyzer_tests PRIVATE ridgeline_analyzer GTest::gtest_main)
+target_link_libraries(analyzer_tests PRIVATE ridgeline_analyzer nlohmann_json::nlohmann_json GTest::gtest_main)
 include(GoogleTest)
 gtest_discover_tests(analyzer_tests)
+
+if(RIDGELINE_FUZZ)
+  add_executable(fuzz_json_reader fuzz/json_reader.cpp)
+  target_link_libraries(fuzz_json_reader PRIVATE ridgeline_analyzer nlohmann_json::nlohmann_json)
+  target_link_options(fuzz_json_reader PRIVATE -fsanitize=fuzzer)
+endif()
 
 # The tests of the commands are in Python. Debian's own interpreter is the one that sees python3-pyopencl.
 find_program(TEST_PYTHON python3 HINTS /usr/bin)

@@ -30,9 +30,9 @@ Filter filter_of(const Options& options) {
   return filter;
 }
 
-fs::path readable(const fs::path& trace) {
+std::unique_ptr<Trace> open_with_progress(const fs::path& path) {
   TerminalProgress progress;
-  return readable_trace(trace, std::ref(progress));
+  return open_any_trace(path, std::ref(progress));
 }
 
 void warn(const Trace& trace) {
@@ -47,7 +47,8 @@ std::string size_of(const fs::path& file) { return format_bytes(static_cast<doub
 
 void print_report(const Options& options, const std::function<Report(const Selection&)>& make_report) {
   const Filter filter = filter_of(options);
-  const Trace trace(readable(options.trace));
+  const std::unique_ptr<Trace> opened = open_with_progress(options.trace);
+  const Trace& trace = *opened;
   Report report = make_report(Selection(trace, filter));
   const Header& header = trace.header();
   if ((options.from || options.to) && !report.if_empty.empty() && known(header.start_ns)) {
@@ -70,7 +71,8 @@ void print_report(const Options& options, const std::function<Report(const Selec
 }
 
 void print_sql(const Options& options) {
-  const Trace trace(readable(options.trace));
+  const std::unique_ptr<Trace> opened = open_with_progress(options.trace);
+  const Trace& trace = *opened;
   SqlQuery query(trace, options.query);
   const size_t limit = options.limit.value_or(options.format == Format::text ? kSqlTextRows : 0);
   // Returns whether it stopped at the limit with more to come.
@@ -95,7 +97,8 @@ void print_sql(const Options& options) {
 
 void export_trace(const Options& options) {
   const Filter filter = filter_of(options);
-  const Trace trace(readable(options.trace));
+  const std::unique_ptr<Trace> opened = open_with_progress(options.trace);
+  const Trace& trace = *opened;
   const fs::path output = !options.output.empty()
                               ? fs::path(options.output)
                               : fs::canonical(options.trace).filename().replace_extension(".json.gz");

@@ -4,11 +4,10 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/json.h"
 #include "analyzer/base/text.h"
 #include "analyzer/export/chrome_tracks.h"
 #include "analyzer/reports/kernels/occupancy.h"
@@ -16,11 +15,14 @@
 namespace ridgeline {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Place = ChromeTracks::Place;
 
 constexpr size_t kWriteEveryBytes = 1 << 18;
 constexpr size_t kMostCachedFragments = 50'000;
+
+// Row ids, because CUDA's own repeat from process to process. HolisticTraceAnalysis keeps event positions in the type
+// that fits these, so they start beyond 16 bits.
+constexpr int64_t correlation_of(Id launch) { return plus(launch, 1'000'000); }
 
 // Microseconds with three decimals, never through a double.
 std::string microseconds(int64_t ns) {
@@ -30,8 +32,6 @@ std::string microseconds(int64_t ns) {
 void put(Json& object, const char* key, int64_t value) {
   if (known(value)) object[key] = value;
 }
-
-std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 // An object's members with a comma after each, ready to go before others.
 std::string members_of(const Json& object) {
@@ -88,6 +88,12 @@ class ChromeWriter {
     trace_.scan<WorkRow>(trace_.lanes_of<WorkRow>(), time, add_work);
     trace_.scan_last_before<MemoryRow>(trace_.lanes_of<MemoryRow>(), time.from, add_memory);
     trace_.scan<MemoryRow>(trace_.lanes_of<MemoryRow>(), time, add_memory);
+    const auto add_counter = [&](const CounterRow& row) { write_counter(row); };
+    trace_.scan_last_before<CounterRow>(trace_.lanes_of<CounterRow>(), time.from, add_counter);
+    trace_.scan<CounterRow>(trace_.lanes_of<CounterRow>(), time, add_counter);
+    if (!selection_.filter().range) {
+      trace_.scan<FlowRow>(trace_.lanes_of<FlowRow>(), time, [&](const FlowRow& row) { write_flow(row); });
+    }
     for (const std::string& event : tracks_.metadata()) add("{}", event);
     buffer_ += "\n]}\n";
     flush();
@@ -119,12 +125,17 @@ class ChromeWriter {
   }
 
   void write_preamble() {
-    Json top{{"schemaVersion", 1}, {"deviceProperties", Json::array()}};
+    Json top = Json::object();
+    if (header_.source != "chrome") top = {{"schemaVersion", 1}, {"deviceProperties", Json::array()}};
     for (Id id = 0; id < std::ssize(header_.devices); ++id) {
       top["deviceProperties"].push_back(describe(header_.devices[id], tracks_.pid_of_device(id)));
     }
     const int64_t rank = trace_.database().integer("SELECT rank FROM trace");
-    if (known(rank)) top["distributedInfo"] = {{"rank", rank}};
+    if (known(rank)) {
+      const Json given = Json::parse(header_.sources.front().distributed_info, nullptr, false);
+      if (given.is_object()) top["distributedInfo"] = given;
+      top["distributedInfo"]["rank"] = rank;
+    }
     top["displayTimeUnit"] = "ms";
     put(top, "baseTimeNanoseconds", header_.origin_unix_ns);
     top["ridgeline"] = {{"complete", header_.complete()}, {"warnings", Json::array()}};
@@ -134,7 +145,23 @@ class ChromeWriter {
                                               {"is_loss", warning.is_loss},
                                               {"message", warning.message}});
     }
-    buffer_ = "{" + members_of(top) + "\n\"traceEvents\":[";
+    if (!known(rank)) top["ridgeline"]["ranks"] = ranks_of_pids();
+    // Indented, because HolisticTraceAnalysis finds the rank only with a space after its colon.
+    buffer_ = top.dump(1, ' ', false, Json::error_handler_t::replace);
+    buffer_.resize(buffer_.rfind('\n'));
+    buffer_ += ",\n\"traceEvents\":[";
+  }
+
+  Json ranks_of_pids() const {
+    Json ranks = Json::array();
+    const auto add_rank = [&](int64_t pid, Id source) {
+      if (known(header_.sources[source].rank)) ranks.push_back({{"pid", pid}, {"rank", header_.sources[source].rank}});
+    };
+    for (Id id = 0; id < std::ssize(header_.processes); ++id)
+      add_rank(tracks_.pid_of_process(id), header_.processes[id].source);
+    for (Id id = 0; id < std::ssize(header_.devices); ++id)
+      add_rank(tracks_.pid_of_device(id), header_.devices[id].source);
+    return ranks;
   }
 
   template <class Make>
@@ -148,19 +175,24 @@ class ChromeWriter {
     return fmt::format(R"("cat":{},"name":{})", json_quoted(category), json_quoted(trace_.text(name)));
   }
 
-  // Parsed rather than pasted: the text comes from a file.
-  const std::string& stored_arguments(Id id) {
-    const auto make = [&] { return Fragment{.arguments = members_of(Json::parse(trace_.text(id), nullptr, false))}; };
-    return cached(arguments_, {id}, make).arguments;
+  // Checked before it is pasted: the text comes from a file.
+  std::string stored_arguments(Id id, const ArgumentNumbers& numbers = kNoArgumentNumbers) {
+    const auto make = [&] {
+      const std::string text = trace_.text(id);
+      const bool is_object = text.starts_with("{\"") && text.ends_with('}') && Json::accept(with_numbers(text, {}));
+      return Fragment{.arguments = is_object ? text.substr(1, text.size() - 2) + ',' : ""};
+    };
+    return with_numbers(cached(arguments_, {id}, make).arguments, numbers);
   }
 
-  Fragment fragment_of(const Label& label) const {
+  Fragment fragment_of(const Label& label) {
     std::string category = trace_.text(label.category);
     if (label.kind == SliceKind::range) category = "user_annotation";
     if (category == "opencl") category = "cuda_runtime";
     Json arguments = Json::object();
     if (known(label.domain)) arguments["domain"] = trace_.text(label.domain);
-    return {head(category, label.name), members_of(arguments), label.kind == SliceKind::mark};
+    return {head(category, label.name), members_of(arguments) + stored_arguments(label.tensors),
+            label.kind == SliceKind::mark};
   }
 
   Fragment fragment_of(const Config& config, Id device) const {
@@ -195,29 +227,32 @@ class ChromeWriter {
   void write_slice(const SliceRow& row) {
     ++events_;
     const Fragment& label = cached(labels_, {row.label}, [&] { return fragment_of(trace_.label(row.label)); });
-    std::string arguments = label.arguments + stored_arguments(row.arguments);
-    // Row ids, because CUDA's own correlation ids repeat from process to process.
-    if (known(row.correlation) && known(row.duration)) arguments += fmt::format(R"("correlation":{},)", row.id);
-    if (!known(row.duration)) arguments += R"("unfinished":true,)";
+    std::string arguments = label.arguments + stored_arguments(row.arguments, row.numbers);
+
+    if (known(row.correlation) && known(row.duration))
+      arguments += fmt::format(R"("correlation":{},)", correlation_of(row.id));
     arguments = without_last_comma(std::move(arguments));
-    const int64_t end = known(row.duration) ? row.end() : std::max(header_.end_ns, row.start);
 
     const Track& track = header_.track_of(row.lane);
     if (track.kind == TrackKind::async) {
       const int64_t pid = tracks_.pid_of_process(track.process);
-      for (const auto& [phase, time] : {std::pair{'b', row.start}, std::pair{'e', end}}) {
+      const auto add_point = [&](char phase, int64_t time, std::string_view members) {
         add(R"({{"ph":"{}",{},"id2":{{"local":"{:#x}"}},"pid":{},"tid":{},"ts":{},"args":{{{}}}}})", phase, label.head,
-            row.id, pid, pid, microseconds(time), phase == 'b' ? arguments : "");
-      }
+            row.id, pid, pid, microseconds(time), members);
+      };
+      add_point(label.is_mark ? 'n' : 'b', row.start, arguments);
+      if (!label.is_mark && known(row.duration)) add_point('e', row.end(), "");
       return;
     }
     const bool overlaps =
         track.kind == TrackKind::thread ? (row.flags & kCrossing) != 0 : header_.lanes[row.lane].depth > 0;
     const Place place = tracks_.place_of(row.lane, overlaps);
     if (overlaps && (row.flags & kMayStartWork) != 0) launches_apart_.insert(row.id);
-    add(R"({{{},{},"pid":{},"tid":{},"ts":{}{},"args":{{{}}}}})", label.is_mark ? R"("ph":"i","s":"t")" : R"("ph":"X")",
-        label.head, place.pid, place.tid, microseconds(row.start),
-        label.is_mark ? "" : ",\"dur\":" + microseconds(end - row.start), arguments);
+    // An unfinished slice is a begin without an end.
+    const bool is_complete = !label.is_mark && known(row.duration);
+    const char* phase = is_complete ? R"("X")" : label.is_mark ? R"("i","s":"t")" : R"("B")";
+    add(R"({{"ph":{},{},"pid":{},"tid":{},"ts":{}{},"args":{{{}}}}})", phase, label.head, place.pid, place.tid,
+        microseconds(row.start), is_complete ? ",\"dur\":" + microseconds(row.duration) : "", arguments);
   }
 
   void write_work(const WorkRow& row) {
@@ -229,12 +264,13 @@ class ChromeWriter {
     const Fragment& config = cached(configs_, {row.config, track.device},
                                     [&] { return fragment_of(trace_.config(row.config), track.device); });
     const Place place = tracks_.place_of(row.lane, header_.lanes[row.lane].depth > 0);
-    std::string arguments = config.arguments + stored_arguments(row.arguments);
+    std::string arguments = config.arguments + stored_arguments(row.arguments, {row.external_id});
     const auto add_argument = [&](std::string_view key, int64_t value) {
       if (known(value)) fmt::format_to(std::back_inserter(arguments), FMT_COMPILE("\"{}\":{},"), key, value);
     };
     add_argument("stream", track.number);
-    add_argument("correlation", row.launch);
+    add_argument("correlation", correlation_of(row.launch));
+    if (header_.processes.size() > 1) add_argument("launching pid", tracks_.pid_of_process(track.process));
     add_argument("graph id", row.graph);
     add_argument("graph node id", row.graph_node);
     add_argument(config.mapped ? "mapped bytes" : "bytes", row.bytes);
@@ -255,19 +291,45 @@ class ChromeWriter {
     if (!selection_.filter().time.contains(launch_start)) return;
     const Place source = tracks_.place_of(row.launch_lane, launches_apart_.contains(row.launch));
     // An arrow has one head, so further nodes of a graph get ids of their own.
-    const Id id = row.launch_position == 0 ? row.launch : row.id;
+    const Id id = correlation_of(row.launch_position == 0 ? row.launch : row.id);
     add(R"({{"ph":"s","id":{},"pid":{},"tid":{},"ts":{},"cat":"ac2g","name":"ac2g"}})", id, source.pid, source.tid,
         microseconds(launch_start));
     add(R"({{"ph":"f","id":{},"pid":{},"tid":{},"ts":{},"cat":"ac2g","name":"ac2g","bp":"e"}})", id, target.pid,
         target.tid, microseconds(row.start));
   }
 
+  void write_sample(const Track& track, const std::string& name, const char* series, int64_t time_ns,
+                    const Json& value) {
+    const int64_t pid = tracks_.pid_of_process(track.process);
+    add(R"({{"ph":"C","name":{},"pid":{},"tid":{},"ts":{},"args":{{"{}":{}}}}})", json_quoted(name), pid, pid,
+        microseconds(std::max({time_ns, header_.start_ns, selection_.filter().time.from})), series, value.dump());
+  }
+
   void write_memory(const MemoryRow& row) {
     const Track& track = header_.track_of(row.lane);
-    const int64_t pid = tracks_.pid_of_process(track.process);
-    const int64_t time = std::max({row.start, header_.start_ns, selection_.filter().time.from});
-    add(R"({{"ph":"C","name":"GPU {} memory in use","pid":{},"tid":{},"ts":{},"args":{{"bytes":{}}}}})",
-        tracks_.pid_of_device(track.device), pid, pid, microseconds(time), row.in_use);
+    write_sample(track, fmt::format("GPU {} memory in use", tracks_.pid_of_device(track.device)), "bytes", row.start,
+                 row.in_use);
+  }
+
+  void write_counter(const CounterRow& row) {
+    ++events_;
+    const Track& track = header_.track_of(row.lane);
+    write_sample(track, track.name, "value", row.start, row.value);
+  }
+
+  // Points that slices carried may differ in name, which would part them here, so each arrow is a flow of its own.
+  void write_flow(const FlowRow& row) {
+    if (!known(row.previous) || row.start - row.previous_lead < selection_.filter().time.from) return;
+    ++events_;
+    const Fragment& label = cached(labels_, {row.label}, [&] { return fragment_of(trace_.label(row.label)); });
+    const auto add_point = [&](std::string_view phase, Id lane, int64_t time, const std::string& arguments) {
+      const Place place = tracks_.place_of(lane, false);
+      add(R"({{"ph":{},{},"id":{},"pid":{},"tid":{},"ts":{},"args":{{{}}}}})", phase, label.head, row.id, place.pid,
+          place.tid, microseconds(time), arguments);
+    };
+    add_point(R"("s")", row.previous_lane, row.start - row.previous_lead, "");
+    add_point(row.step == FlowStep::end_at_next_slice ? R"("f")" : R"("f","bp":"e")", row.lane, row.start,
+              without_last_comma(stored_arguments(row.arguments)));
   }
 
   const Selection& selection_;

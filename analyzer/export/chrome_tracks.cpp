@@ -39,7 +39,8 @@ ChromeTracks::ChromeTracks(const Header& header) : header_(header) {
   host_tids_ = pids;
   for (const Process& process : header.processes) {
     const int64_t pid = process_pids_.emplace_back(claim(pids, process.pid));
-    describe("process", {pid, 0}, with_rank(process.source, process.name), std::ssize(process_pids_));
+    describe("process", {pid, 0}, with_rank(process.source, process.name),
+             value_or(process.sort_index, std::ssize(process_pids_)));
     if (pid >= kFirstInventedNumber) host_tids_.insert(pid);
   }
 }
@@ -53,7 +54,8 @@ ChromeTracks::Place ChromeTracks::place_of(Id lane_id, bool apart) {
   Place& place = entry->second;
   place.pid = on_device ? device_pids_[track.device] : process_pids_[track.process];
   place.tid = claim(on_device ? stream_tids_[place.pid] : host_tids_, apart ? kUnknown : track.number);
-  describe("thread", place, name_of(track, apart ? lane.depth : kOnTrackItself), value_or(track.number, place.tid));
+  describe("thread", place, name_of(track, apart ? lane.depth : kOnTrackItself),
+           value_or(track.sort_index, value_or(track.number, place.tid)));
   return place;
 }
 
@@ -62,6 +64,8 @@ std::string ChromeTracks::name_of(const Track& track, int64_t depth) const {
   if (track.kind == TrackKind::stream) {
     name = fmt::format("{} {}", header_.devices[track.device].api == "OpenCL" ? "queue" : "stream", track.number);
     if (header_.processes.size() > 1) name += fmt::format(" of pid {}", header_.processes[track.process].pid);
+  } else if (track.kind == TrackKind::thread && !known(track.number)) {
+    name = track.name;
   } else if (track.kind != TrackKind::overhead) {
     name = fmt::format("thread {}", track.number) + (track.name.empty() ? "" : " (" + track.name + ")");
   }

@@ -1,6 +1,8 @@
 // The one record that every decoder emits. Past here, nothing cares where an event came from.
 #pragma once
 
+#include <bit>
+#include <tuple>
 #include <utility>
 
 #include "analyzer/store/rows.h"
@@ -13,6 +15,8 @@ enum class EventType : uint8_t {
   end,  // closes the innermost begin on its track with the same `correlation`, adding its own flags and arguments
   work,
   allocation,
+  counter,
+  flow,  // one point of the flow whose key is `correlation`
 };
 
 // Times beyond this either way are damage. Within it, sums and differences of times cannot overflow.
@@ -25,7 +29,9 @@ struct Event {
   int64_t start = 0;
   int64_t end = kUnknown;          // also for work without times, whose `start` then only places it in the sweep
   int64_t correlation = kUnknown;  // or an allocation's context
-  int64_t bytes = kUnknown;
+  // A slice keeps its ArgumentNumbers in these four.
+  int64_t external_id = kUnknown;
+  int64_t bytes = kUnknown;  // or the bits of a counter's value
   int64_t queued = kUnknown;
   int64_t submitted = kUnknown;
   int64_t graph_node = kUnknown;  // or an allocation's address
@@ -35,7 +41,7 @@ struct Event {
   int32_t arguments = 0;  // 0 for none
   EventType type = EventType::slice;
   uint8_t kind = 0;   // the subject's SliceKind or WorkKind
-  uint8_t role = 0;   // a label's CallRole
+  uint8_t role = 0;   // a label's CallRole, or a FlowStep
   uint8_t flags = 0;  // SliceFlags
 
   void set_label(Id id, const Label& label) {
@@ -50,16 +56,30 @@ struct Event {
   void set_track(Id id) { track = static_cast<int32_t>(id); }
   void set_arguments(Id id) { arguments = static_cast<int32_t>(value_or(id, 0)); }
   void set_graph(int64_t id) { graph = static_cast<int32_t>(value_or(id, -1)); }
+  void set_numbers(const ArgumentNumbers& from) {
+    std::tie(external_id, bytes, queued, submitted) = std::tuple_cat(from);
+  }
+  [[nodiscard]] ArgumentNumbers numbers() const { return {external_id, bytes, queued, submitted}; }
+  void set_value(double value) { bytes = std::bit_cast<int64_t>(value); }
+  [[nodiscard]] double value() const { return std::bit_cast<double>(bytes); }
+  void shift(int64_t ns) {
+    start += ns;
+    end = plus(end, ns);
+    if (type != EventType::work) return;
+    queued = plus(queued, ns);
+    submitted = plus(submitted, ns);
+  }
   [[nodiscard]] Id arguments_id() const { return arguments != 0 ? arguments : kUnknown; }
 
   [[nodiscard]] int64_t sweep_time() const { return type == EventType::work ? start + kWorkSweepDelayNs : start; }
 
   // Of events at one time, begins and ends keep their order, a slice precedes those inside it, and work that takes no
-  // time precedes the work that follows it.
+  // time precedes the work that follows it. A flow's start precedes its end.
   [[nodiscard]] std::pair<int64_t, int64_t> sweep_order() const {
+    if (type == EventType::flow) return {start, role};
     return {sweep_time(), type == EventType::slice ? -end : type == EventType::work ? end : kUnknown};
   }
 };
-static_assert(sizeof(Event) == 80);
+static_assert(sizeof(Event) == 88);
 
 }  // namespace ridgeline

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "analyzer/ingest/files/progress.h"
+
 namespace ridgeline {
 namespace {
 
 constexpr int64_t kEventsBetweenSizeChecks = 256;
-constexpr int64_t kEventsBetweenReports = 4096;
 constexpr int64_t kBytesPerWorkRow = 90;
 
 // Leaves room for the rows and tiles that are still in memory.
@@ -61,7 +62,7 @@ void Ingest::start_at_earliest_origin() {
 void Ingest::sweep_before(int64_t time_ns, const std::function<void(int64_t)>& on_progress) {
   sorter_.release_before(time_ns, [&](Event event) {
     if (++swept_ % kEventsBetweenReports == 0 && on_progress) on_progress(swept_);
-    for (int64_t* time : {&event.start, &event.end, &event.queued, &event.submitted}) *time = plus(*time, shift_ns_);
+    event.shift(shift_ns_);
     if (has_room_for(event)) sweep_.add(event);
   });
 }

@@ -79,8 +79,7 @@ void LaunchTable::retire(std::list<Launch>::iterator launch) {
   if (parts > 1) writer_.write(SharedLaunchRow{launch->id, parts});
   for (int64_t position = 0; position < parts; ++position) {
     const Part& part = launch->parts[position];
-    writer_.tiles()
-        .at<WorkTotals>(part.start, part.key)
+    writer_.totals_at<WorkTotals>(part.start, part.key)
         .launch.add(launch_share(launch->duration, position, parts), Precision::bucketed);
   }
   for (const LiveSlices::Handle scope : launch->scopes) slices_.release(scope);

@@ -20,7 +20,7 @@ void LiveSlices::release(Handle handle) {
   Slice& slice = slices_[handle];
   if (--slice.references > 0) return;
   writer_.write(slice.row);
-  writer_.tiles().at<SliceTotals>(slice.row.start, {slice.row.label}).add(slice.row, Precision::bucketed);
+  writer_.totals_at<SliceTotals>(slice.row.start, {slice.row.label}).add(slice.row, Precision::bucketed);
   free_.push_back(handle);
 }
 

@@ -28,12 +28,13 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
                .label = event.subject,
                .correlation = event.correlation,
                .arguments = event.arguments_id(),
-               .flags = event.flags & ~(kCrossing | kRecursive)};
+               .flags = event.flags & ~(kCrossing | kRecursive),
+               .numbers = event.numbers()};
   Open entry{.end = end, .earliest_end = std::min(end, earliest_end)};
 
   size_t least_depth = 0;
   if (nests_) {
-    if (has_end && earliest_end < end) row.flags |= kCrossing;
+    if (has_end && earliest_end < end) mark_crossing(row, static_cast<SliceKind>(event.kind));
     const auto parent =
         std::find_if(open_.rbegin(), open_.rend(), [&](const Open& outer) { return !has_end || outer.end >= end; });
     if (parent != open_.rend()) {
@@ -56,6 +57,16 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
   return entry.slice;
 }
 
+// An annotation begins inside the Python frame that opens it. The frame gives way, so that in an export the annotation
+// stays on the thread of the launches that it covers.
+void SliceStack::mark_crossing(SliceRow& row, SliceKind kind) {
+  for (const Open& entry : open_) {
+    if (entry.end >= row.end()) continue;
+    LiveSlices::Slice& earlier = slices_[entry.slice];
+    (earlier.kind == SliceKind::generic && kind != SliceKind::generic ? earlier.row : row).flags |= kCrossing;
+  }
+}
+
 void SliceStack::end(const Event& event) {
   close_ended_by(event.start);
   const auto begun = std::find_if(open_.rbegin(), open_.rend(),
@@ -67,7 +78,7 @@ void SliceStack::end(const Event& event) {
   slice.row.duration = end - slice.row.start;
   if (slice.kind != SliceKind::call) slice.row.correlation = kUnknown;
   slice.row.flags |= event.flags;
-  slice.row.arguments = value_or(event.arguments_id(), slice.row.arguments);
+  slice.row.arguments = writer_.merged_arguments(slice.row.arguments, event.arguments_id());
   slice.saved = false;
   lanes_.free_from(begun->depth, end);
   if (nests_) {

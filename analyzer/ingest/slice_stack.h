@@ -36,6 +36,7 @@ class SliceStack {
   [[nodiscard]] bool is_begin_of(const Open& entry, int64_t key) const {
     return entry.end == kForever && slices_[entry.slice].row.correlation == key;
   }
+  void mark_crossing(SliceRow& row, SliceKind kind);
   void close_ended_by(int64_t time_ns);
   void close(size_t position);
 

@@ -5,8 +5,6 @@
 namespace ridgeline {
 namespace {
 
-constexpr int64_t kEventsBetweenReports = 4096;
-
 bool is_counted_by_sweep(const Warning& warning) {
   const auto* about = std::ranges::find(kAnomalies, warning.code, &AnomalyInfo::code);
   return about != kAnomalies.end() && about->origin == Origin::sweep;
@@ -19,17 +17,16 @@ class StoredSource {
 
   void read() {
     copy_header();
-    if (progress_) {
-      all_events_ = trace_.database().integer(
-          "SELECT (SELECT count(*) FROM slice_events) + (SELECT count(*) FROM work_events) + (SELECT count(*) FROM "
-          "memory_events)");
-    }
-    trace_.scan<SliceRow>(trace_.lanes_of<SliceRow>(), {}, [&](const SliceRow& row) { add(row); });
-    trace_.scan<WorkRow>(trace_.lanes_of<WorkRow>(), {}, [&](const WorkRow& row) { add(row); });
-    trace_.scan<MemoryRow>(trace_.lanes_of<MemoryRow>(), {}, [&](const MemoryRow& row) { add(row); });
+    read_tables<SliceRow, WorkRow, MemoryRow, CounterRow, FlowRow>();
   }
 
  private:
+  template <class... Rows>
+  void read_tables() {
+    if (progress_) all_events_ = (trace_.database().integer(std::string("SELECT count(*) FROM ") + Rows::kTable) + ...);
+    (trace_.scan<Rows>(trace_.lanes_of<Rows>(), {}, [&](const Rows& row) { add(row); }), ...);
+  }
+
   void copy_header() {
     const Header& from = trace_.header();
     Header& to = ingest_.header();
@@ -68,7 +65,9 @@ class StoredSource {
     for (Track track : from.tracks) {
       track.process = processes[track.process];
       if (known(track.device)) track.device = devices[track.device];
-      tracks_.push_back(writer_.track(track));
+      // Imported threads may have no number, and names that are alike.
+      const bool is_numberless = track.kind == TrackKind::thread && !known(track.number);
+      tracks_.push_back(is_numberless ? writer_.add_track(track) : writer_.track(track));
     }
   }
 
@@ -86,14 +85,19 @@ class StoredSource {
     return event;
   }
 
-  void add(const SliceRow& row) {
-    Event event = event_at(row, known(row.duration) ? EventType::slice : EventType::begin, value_or(row.duration, 0));
-    Label label = trace_.label(row.label);
+  void copy_label(Id id, Event& event) {
+    Label label = trace_.label(id);
     if (label.kind < SliceKind::generic || label.kind > SliceKind::mark) {
       trace_.database().fail_as_damaged("a slice is of no known kind");
     }
-    for (Id* text : {&label.name, &label.category, &label.domain}) *text = copy_text(*text);
+    for (Id* text : {&label.name, &label.category, &label.domain, &label.tensors}) *text = copy_text(*text);
     event.set_label(writer_.label(label), label);
+  }
+
+  void add(const SliceRow& row) {
+    Event event = event_at(row, known(row.duration) ? EventType::slice : EventType::begin, value_or(row.duration, 0));
+    copy_label(row.label, event);
+    event.set_numbers(row.numbers);
     event.end = plus(event.start, row.duration);
     event.correlation = row.correlation;
     event.flags = static_cast<uint8_t>(row.flags);
@@ -114,6 +118,7 @@ class StoredSource {
     event.queued = minus(event.start, row.queued_lead);
     event.submitted = minus(event.start, row.submitted_lead);
     event.graph_node = row.graph_node;
+    event.external_id = row.external_id;
     event.set_graph(row.graph);
     event.set_arguments(copy_text(row.arguments));
     ingest_.add(event);
@@ -124,6 +129,21 @@ class StoredSource {
     event.bytes = row.bytes;
     event.graph_node = row.address;
     event.correlation = row.context;
+    ingest_.add(event);
+  }
+
+  void add(const CounterRow& row) {
+    Event event = event_at(row, EventType::counter);
+    event.set_value(row.value);
+    ingest_.add(event);
+  }
+
+  void add(const FlowRow& row) {
+    Event event = event_at(row, EventType::flow);
+    copy_label(row.label, event);
+    event.role = static_cast<uint8_t>(row.step);
+    event.correlation = row.key ^ place_.position;
+    event.set_arguments(copy_text(row.arguments));
     ingest_.add(event);
   }
 

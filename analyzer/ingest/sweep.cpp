@@ -7,10 +7,12 @@ namespace ridgeline {
 void Sweep::add(const Event& event) {
   TrackState& state = state_of(event.track);
   const Track& track = writer_.header().tracks[event.track];
-  if (event.type != EventType::end) writer_.tiles().count_event(event.start);
+  if (event.type != EventType::end) writer_.count_event(event.start);
   switch (event.type) {
     case EventType::work: return add_work(event, track, state);
     case EventType::allocation: return add_allocation(event, state);
+    case EventType::counter: return add_counter(event, state);
+    case EventType::flow: return add_flow(event, state);
     default: return add_host_event(event, track, state);
   }
 }
@@ -78,13 +80,13 @@ void Sweep::add_work(const Event& event, const Track& track, TrackState& state) 
               .correlation = event.correlation,
               .arguments = event.arguments_id(),
               .graph = event.graph >= 0 ? event.graph : kUnknown,
-              .graph_node = event.graph_node};
+              .graph_node = event.graph_node,
+              .external_id = event.external_id};
   const int64_t previous_end = state.last_work_end;
   if (known(event.end)) {
     place_timed_work(row, event, track, state);
   } else {
-    if (!known(state.untimed_lane)) state.untimed_lane = writer_.add_lane(event.track, Lane::kUntimedDepth);
-    row.lane = state.untimed_lane;
+    row.lane = point_lane(event, state, Lane::kUntimedDepth);
     header.count(ran ? Anomaly::untimed_work : Anomaly::failed_commands);
   }
 
@@ -97,7 +99,7 @@ void Sweep::add_work(const Event& event, const Track& track, TrackState& state) 
     row.delay_ns = std::max<int64_t>(0, row.start - std::max(launch_end, previous_end));
   }
   writer_.write(row);
-  writer_.tiles().at<WorkTotals>(row.start, key).add(row, Precision::bucketed);
+  writer_.totals_at<WorkTotals>(row.start, key).add(row, Precision::bucketed);
 }
 
 void Sweep::place_timed_work(WorkRow& row, const Event& event, const Track& track, TrackState& state) {
@@ -120,7 +122,7 @@ void Sweep::add_allocation(const Event& event, TrackState& state) {
   const int64_t bytes = known(event.graph_node) ? event.bytes : -held;
   accumulate(held, bytes);
   accumulate(state.bytes_in_use, bytes);
-  const MemoryRow row{.lane = state.lanes.id(state.lanes.occupy(writer_, event.track, 0, kForever, kUnknown)),
+  const MemoryRow row{.lane = point_lane(event, state, 0),
                       .start = event.start,
                       .id = ++last_id_,
                       .bytes = bytes,
@@ -128,7 +130,30 @@ void Sweep::add_allocation(const Event& event, TrackState& state) {
                       .context = event.correlation,
                       .in_use = state.bytes_in_use};
   writer_.write(row);
-  writer_.tiles().at<MemoryTotals>(row.start, {event.track}).add(row, Precision::bucketed);
+  writer_.totals_at<MemoryTotals>(row.start, {event.track}).add(row, Precision::bucketed);
+}
+
+void Sweep::add_counter(const Event& event, TrackState& state) {
+  writer_.header().cover(event.start);
+  writer_.write(CounterRow{point_lane(event, state, 0), event.start, ++last_id_, event.value()});
+}
+
+void Sweep::add_flow(const Event& event, TrackState& state) {
+  writer_.header().cover(event.start);
+  FlowRow row{.lane = point_lane(event, state, Lane::kFlowDepth),
+              .start = event.start,
+              .id = ++last_id_,
+              .label = event.subject,
+              .arguments = event.arguments_id(),
+              .key = event.correlation,
+              .step = static_cast<FlowStep>(event.role)};
+  flows_.link(row);
+  writer_.write(row);
+}
+
+Id Sweep::point_lane(const Event& event, TrackState& state, int64_t depth) {
+  if (!known(state.point_lane)) state.point_lane = writer_.add_lane(event.track, depth);
+  return state.point_lane;
 }
 
 }  // namespace ridgeline

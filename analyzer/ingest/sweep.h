@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "analyzer/ingest/flow_links.h"
 #include "analyzer/ingest/launch_table.h"
 #include "analyzer/ingest/slice_stack.h"
 
@@ -28,7 +29,7 @@ class Sweep {
   struct TrackState {
     SliceStack stack;
     LaneSet lanes;
-    Id untimed_lane = kUnknown;
+    Id point_lane = kUnknown;  // for what takes no time: work without times, flow points, samples
     int64_t last_start = kUnknown;
     int64_t last_work_end = kUnknown;
     int64_t bytes_in_use = 0;
@@ -52,10 +53,14 @@ class Sweep {
   void add_work(const Event& event, const Track& track, TrackState& state);
   void place_timed_work(WorkRow& row, const Event& event, const Track& track, TrackState& state);
   void add_allocation(const Event& event, TrackState& state);
+  void add_counter(const Event& event, TrackState& state);
+  void add_flow(const Event& event, TrackState& state);
+  Id point_lane(const Event& event, TrackState& state, int64_t depth);
 
   TraceWriter& writer_;
   LiveSlices slices_;
   LaunchTable launches_;
+  FlowLinks flows_;
   std::vector<std::unique_ptr<TrackState>> tracks_;
   std::vector<DeviceState> devices_;
   std::vector<ProcessState> processes_;

@@ -25,13 +25,13 @@ void for_each_field(Entity& entity, const Visit& visit) {
   using Plain = std::remove_const_t<Entity>;
   const auto all = [&](auto&... fields) { (visit(fields), ...); };
   if constexpr (std::is_same_v<Plain, Source>) {
-    all(entity.host, entity.rank, entity.clock_offset_ns);
+    all(entity.host, entity.rank, entity.clock_offset_ns, entity.distributed_info);
   } else if constexpr (std::is_same_v<Plain, Process>) {
-    all(entity.source, entity.pid, entity.instance, entity.name);
+    all(entity.source, entity.pid, entity.instance, entity.name, entity.labels, entity.sort_index);
   } else if constexpr (std::is_same_v<Plain, Device>) {
     all(entity.source, entity.ordinal, entity.identity, entity.api, entity.name, entity.properties);
   } else if constexpr (std::is_same_v<Plain, Track>) {
-    all(entity.kind, entity.process, entity.device, entity.ordinal, entity.number, entity.name);
+    all(entity.kind, entity.process, entity.device, entity.ordinal, entity.number, entity.name, entity.sort_index);
   } else {
     all(entity.track, entity.depth, entity.slice_kinds);
   }

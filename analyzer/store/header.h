@@ -16,7 +16,8 @@ inline constexpr int64_t kDerivedVersion = 1;
 struct Source {
   std::string host;
   int64_t rank = kUnknown;
-  int64_t clock_offset_ns = 0;  // already added to the source's times
+  int64_t clock_offset_ns = 0;   // already added to the source's times
+  std::string distributed_info;  // JSON, as PyTorch describes its job
 };
 
 struct Process {
@@ -24,6 +25,8 @@ struct Process {
   int64_t pid = kUnknown;
   int64_t instance = 0;
   std::string name;
+  std::string labels;
+  int64_t sort_index = kUnknown;
 };
 
 // Starts the identity of a device that its file knows only by number, so that no other file can share it.
@@ -45,10 +48,12 @@ struct Track {
   int64_t ordinal = kUnknown;  // the device's number in this process
   int64_t number = kUnknown;   // the thread's or the stream's
   std::string name;
+  int64_t sort_index = kUnknown;
 };
 
 struct Lane {
   static constexpr int64_t kUntimedDepth = -1;
+  static constexpr int64_t kFlowDepth = -2;
   Id track = kUnknown;
   int64_t depth = 0;
   int64_t slice_kinds = 0;  // a bit for each SliceKind that it holds

@@ -1,6 +1,7 @@
 // Rows of the tables in schemas/tables.sql. Every field is 64 bits wide, and kUnknown where the column is NULL.
 #pragma once
 
+#include "analyzer/store/arguments.h"
 #include "schemas/vocabulary.h"
 
 namespace ridgeline {
@@ -15,6 +16,7 @@ struct Label {
   Id name = kUnknown;
   Id category = kUnknown;
   Id domain = kUnknown;
+  Id tensors = kUnknown;  // JSON: the shapes, types and strides of an operator's inputs
 };
 
 // What tells launches of one name apart.
@@ -33,7 +35,7 @@ struct Config {
 enum SliceFlag : int64_t {
   kMayStartWork = 1,   // GPU work with this correlation id belongs to the call
   kMustStartWork = 2,  // and if there is none, it was lost
-  kCrossing = 4,       // it outlasts a slice that began before it and was still open
+  kCrossing = 4,       // it overlaps another slice without nesting, and is the one to set apart
   kFailed = 8,
   kRecursive = 16,  // a range inside another of its name, which already counts its time
 };
@@ -55,6 +57,7 @@ struct SliceRow {
   int64_t gpu_ns = kUnknown;
   int64_t gpu_start_lag = kUnknown;
   int64_t gpu_end_lag = kUnknown;
+  ArgumentNumbers numbers = kNoArgumentNumbers;
 
   [[nodiscard]] int64_t end() const { return known(duration) ? start + duration : kForever; }
 };
@@ -82,6 +85,7 @@ struct WorkRow {
   int64_t delay_ns = kUnknown;
   Id op = kUnknown;
   Id op_label = kUnknown;
+  int64_t external_id = kUnknown;
 
   [[nodiscard]] int64_t end() const { return start + duration; }
 };
@@ -95,6 +99,30 @@ struct MemoryRow {
   int64_t address = kUnknown;  // unknown for the end of a context, which releases all that it holds
   int64_t context = 0;
   int64_t in_use = 0;
+};
+
+struct CounterRow {
+  static constexpr const char* kTable = "counter_events";
+  static constexpr size_t kRealField = 3;
+  Id lane = kUnknown;
+  int64_t start = 0;
+  Id id = kUnknown;
+  double value = 0;
+};
+
+// One point of a flow. An arrow leads to it from the previous one.
+struct FlowRow {
+  static constexpr const char* kTable = "flow_events";
+  Id lane = kUnknown;
+  int64_t start = 0;
+  Id id = kUnknown;
+  Id label = kUnknown;
+  Id arguments = kUnknown;  // JSON
+  int64_t key = 0;          // the same for all its points
+  FlowStep step = FlowStep::start;
+  Id previous = kUnknown;
+  Id previous_lane = kUnknown;
+  int64_t previous_lead = kUnknown;
 };
 
 struct SharedLaunchRow {

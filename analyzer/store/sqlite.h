@@ -19,6 +19,13 @@ namespace ridgeline {
 template <class Row>
 using Fields = std::array<int64_t, sizeof(Row) / sizeof(int64_t)>;
 
+// The position of its one field that is no integer, if it has one.
+template <class Row>
+constexpr size_t real_field_of() {
+  if constexpr (requires { Row::kRealField; }) return Row::kRealField;
+  return sizeof(Row);
+}
+
 struct Blob {
   std::string_view bytes;
 };
@@ -39,6 +46,7 @@ class Statement {
   void reset();
   // Each binds the next parameter or parameters.
   void bind(int64_t value);
+
   void bind(std::string_view text);
   void bind(Blob blob);
   template <size_t kCount>
@@ -56,7 +64,9 @@ class Statement {
   template <class Row>
   [[nodiscard]] Row row(int first_column = 0) const {
     Fields<Row> fields{};
-    for (int64_t& field : fields) field = integer(first_column++);
+    for (size_t i = 0; i < fields.size(); ++i, ++first_column) {
+      fields[i] = i == real_field_of<Row>() ? std::bit_cast<int64_t>(real(first_column)) : integer(first_column);
+    }
     return std::bit_cast<Row>(fields);
   }
 
@@ -93,6 +103,9 @@ class Database {
   Access access_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
 };
+
+// Whether a file that starts with these bytes is a database.
+constexpr bool is_sqlite(std::string_view start) { return start.starts_with("SQLite format 3"); }
 
 // "(?,?,?)"
 std::string placeholders(size_t count);

@@ -30,7 +30,7 @@ TileWriter::TileWriter(const Database& database, int64_t events_per_tile)
 }
 
 void TileWriter::count_event(int64_t start_ns) {
-  if (events_in_last_tile_ >= events_per_tile_ && start_ns > latest_start_ns_) {
+  if (starts_tile(start_ns)) {
     insert_tile_.with(std::ssize(starts_), start_ns).step();
     starts_.push_back(start_ns);
     events_in_last_tile_ = 0;

@@ -19,6 +19,10 @@ class TileWriter {
 
   // Call for each event, roughly in time order, before adding to its totals.
   void count_event(int64_t start_ns);
+  // Whether counting it would write to the file.
+  [[nodiscard]] bool starts_tile(int64_t start_ns) const {
+    return events_in_last_tile_ >= events_per_tile_ && start_ns > latest_start_ns_;
+  }
 
   // The totals of the tile that holds this time. A tile that was already written gets a further row.
   template <class Totals>

@@ -36,11 +36,10 @@ fs::path checked_file(const fs::path& path, Trace::State accepted) {
   const bool has_journal = access((path.string() + "-journal").c_str(), F_OK) == 0;
   if (is_locked(path) || (has_journal && accepted == Trace::State::finished)) refuse_as_unfinished(path);
 
-  constexpr std::string_view kSqliteMagic = "SQLite format 3";
-  std::array<char, kSqliteMagic.size()> magic{};
+  std::array<char, 16> magic{};
   const ssize_t size = read(file.number(), magic.data(), magic.size());
   if (size == 0) refuse_as_no_trace(path, "empty");
-  if (std::string_view(magic.data(), magic.size()) != kSqliteMagic) refuse_as_no_trace(path, "some other kind of file");
+  if (!is_sqlite({magic.data(), magic.size()})) refuse_as_no_trace(path, "some other kind of file");
   return path;
 }
 

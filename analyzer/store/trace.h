@@ -42,6 +42,8 @@ class Trace {
   std::vector<Id> lanes_of() const {
     return lanes_where([](const Lane& lane, const Track& track) {
       if constexpr (std::is_same_v<Row, SliceRow>) return lane.slice_kinds != 0;
+      if constexpr (std::is_same_v<Row, FlowRow>) return lane.depth == Lane::kFlowDepth;
+      if constexpr (std::is_same_v<Row, CounterRow>) return track.kind == TrackKind::counter;
       return track.kind == (std::is_same_v<Row, WorkRow> ? TrackKind::stream : TrackKind::memory);
     });
   }

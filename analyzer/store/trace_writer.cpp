@@ -8,7 +8,8 @@
 namespace ridgeline {
 namespace {
 
-constexpr int64_t kPageBytes = 4096;
+constexpr int64_t kPageBytes = 16384;
+constexpr size_t kMostRememberedMerges = 50'000;
 
 template <class Key, class Entity>
 Id find_or_add(std::map<Key, Id>& ids, const std::type_identity_t<Key>& key, std::vector<Entity>& entities,
@@ -25,7 +26,8 @@ Id find_or_add(std::map<Key, Id>& ids, const std::type_identity_t<Key>& key, std
 TraceWriter::NewDatabase::NewDatabase(const fs::path& path, Durability durability) : Database(path, Access::write) {
   execute(fmt::format(
       "PRAGMA page_size = {}; PRAGMA journal_mode = {}; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000;"
-      "PRAGMA temp_store = MEMORY; BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}{}",
+      "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY; BEGIN; PRAGMA application_id = {}; PRAGMA user_version "
+      "= {}; {}{}",
       kPageBytes, durability == Durability::commits ? "DELETE" : "OFF", kApplicationId, kFormatVersion, kTablesSql,
       kViewsSql));
 }
@@ -33,14 +35,40 @@ TraceWriter::NewDatabase::NewDatabase(const fs::path& path, Durability durabilit
 TraceWriter::TraceWriter(const fs::path& path, Durability durability, int64_t events_per_tile)
     : database_(path, durability),
       tiles_(database_, events_per_tile),
-      rows_(database_, database_, database_, database_),
+      select_text_(database_, "SELECT text FROM strings WHERE id = ?"),
       insert_text_(database_, "INSERT INTO strings VALUES (?,?)"),
       insert_label_(database_, "INSERT INTO labels VALUES " + placeholders(Fields<Label>{}.size() + 1)),
-      insert_config_(database_, "INSERT INTO configs VALUES " + placeholders(Fields<Config>{}.size() + 1)) {}
+      insert_config_(database_, "INSERT INTO configs VALUES " + placeholders(Fields<Config>{}.size() + 1)),
+      events_(database_) {}
+
+const Database& TraceWriter::database() {
+  events_.wait();
+  return database_;
+}
+
+void TraceWriter::count_event(int64_t start_ns) {
+  if (tiles_.starts_tile(start_ns)) events_.wait();
+  tiles_.count_event(start_ns);
+}
 
 Id TraceWriter::text(std::string_view bytes) {
   if (bytes.empty()) return kUnknown;
-  return text_ids_.intern(bytes, [&](Id id) { insert_text_.with(id, valid_utf8(bytes)).step(); });
+  return text_ids_.intern(bytes, [&](Id id) {
+    events_.wait();
+    insert_text_.with(id, valid_utf8(bytes)).step();
+  });
+}
+
+Id TraceWriter::merged_arguments(Id first, Id second) {
+  if (!known(first) || !known(second) || first == second) return value_or(second, first);
+  if (const auto found = merged_arguments_.find({first, second}); found != merged_arguments_.end())
+    return found->second;
+  if (merged_arguments_.size() >= kMostRememberedMerges) merged_arguments_.clear();
+  events_.wait();
+  const auto stored = [&](Id id) { return std::string(select_text_.with(id).step() ? select_text_.text(0) : ""); };
+  const std::string merged = merged_objects(stored(first), stored(second));
+  select_text_.reset();
+  return merged_arguments_[{first, second}] = text(merged);
 }
 
 Id TraceWriter::source(const Source& source) {
@@ -67,15 +95,28 @@ Id TraceWriter::track(const Track& track) {
                      header_.tracks, track);
 }
 
+Id TraceWriter::add_source(const Source& source) {
+  header_.sources.push_back(source);
+  return std::ssize(header_.sources) - 1;
+}
+
+Id TraceWriter::add_track(const Track& track) {
+  header_.tracks.push_back(track);
+  return std::ssize(header_.tracks) - 1;
+}
+
 Id TraceWriter::add_lane(Id track, int64_t depth) {
   header_.lanes.push_back({track, depth});
   return std::ssize(header_.lanes) - 1;
 }
 
-int64_t TraceWriter::size_bytes() const { return database_.integer("PRAGMA page_count") * kPageBytes; }
+int64_t TraceWriter::size_bytes() {
+  events_.flush();
+  return database_.integer("PRAGMA page_count") * kPageBytes;
+}
 
 void TraceWriter::write_pending() {
-  std::apply([](auto&... writers) { (writers.flush(), ...); }, rows_);
+  events_.flush();
   save(header_, database_);
 }
 
@@ -85,6 +126,7 @@ void TraceWriter::commit() {
 }
 
 void TraceWriter::finish() {
+  events_.wait();
   tiles_.finish();
   header_.finished = 1;
   header_.spool.clear();

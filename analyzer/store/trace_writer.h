@@ -5,8 +5,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "analyzer/store/event_writer.h"
 #include "analyzer/store/header.h"
-#include "analyzer/store/row_writer.h"
 #include "analyzer/store/tiles.h"
 
 namespace ridgeline {
@@ -52,11 +52,20 @@ class TraceWriter {
   TraceWriter(const fs::path& path, Durability durability, int64_t events_per_tile = kEventsPerTile);
 
   Header& header() { return header_; }
-  TileWriter& tiles() { return tiles_; }
-  const Database& database() const { return database_; }
+  // Until the next row is written.
+  const Database& database();
+
+  // Call for each event, roughly in time order, before adding to its totals.
+  void count_event(int64_t start_ns);
+  template <class Totals>
+  Totals& totals_at(int64_t start_ns, TotalsKey key) {
+    return tiles_.at<Totals>(start_ns, key);
+  }
 
   // kUnknown for the empty text.
   Id text(std::string_view bytes);
+  // One JSON object with the members of two. Either may be unknown.
+  Id merged_arguments(Id first, Id second);
   Id label(const Label& label) { return intern_row(label, label_ids_, insert_label_); }
   Id config(const Config& config) { return intern_row(config, config_ids_, insert_config_); }
 
@@ -65,14 +74,17 @@ class TraceWriter {
   Id process(const Process& process);
   Id device(const Device& device);
   Id track(const Track& track);
+  // These add a new one, whose description the caller may complete later.
+  Id add_source(const Source& source);
+  Id add_track(const Track& track);
   Id add_lane(Id track, int64_t depth);
 
   template <class Row>
   void write(const Row& row) {
-    std::get<RowWriter<Row>>(rows_).add(row);
+    events_.add(row);
   }
 
-  [[nodiscard]] int64_t size_bytes() const;
+  int64_t size_bytes();
   void commit();
   void finish();
 
@@ -82,26 +94,31 @@ class TraceWriter {
   };
 
   template <class Row>
-  static Id intern_row(const Row& row, Interner& interner, Statement& insert) {
-    return interner.intern({reinterpret_cast<const char*>(&row), sizeof(row)},
-                           [&](Id id) { insert.with(id, std::bit_cast<Fields<Row>>(row)).step(); });
+  Id intern_row(const Row& row, Interner& interner, Statement& insert) {
+    return interner.intern({reinterpret_cast<const char*>(&row), sizeof(row)}, [&](Id id) {
+      events_.wait();
+      insert.with(id, std::bit_cast<Fields<Row>>(row)).step();
+    });
   }
   void write_pending();
 
   NewDatabase database_;
   Header header_;
   TileWriter tiles_;
-  std::tuple<RowWriter<SliceRow>, RowWriter<WorkRow>, RowWriter<MemoryRow>, RowWriter<SharedLaunchRow>> rows_;
+  Statement select_text_;
   Statement insert_text_;
   Statement insert_label_;
   Statement insert_config_;
   Interner text_ids_;
   Interner label_ids_;
   Interner config_ids_;
+  std::map<std::pair<Id, Id>, Id> merged_arguments_;
   std::map<std::tuple<std::string, int64_t>, Id> source_ids_;
   std::map<std::tuple<std::string, int64_t, int64_t>, Id> process_ids_;
   std::map<std::tuple<std::string, std::string, std::string>, Id> device_ids_;
   std::map<std::tuple<TrackKind, Id, Id, int64_t, std::string>, Id> track_ids_;
+  // Last, so that its thread ends before anything else touches the database.
+  EventWriter<SliceRow, WorkRow, MemoryRow, CounterRow, FlowRow, SharedLaunchRow> events_;
 };
 
 }  // namespace ridgeline

@@ -1,6 +1,9 @@
 """Imports a PyTorch trace, side by side with Python's bare json.load of it.
 
-Usage: tests/bench/import_json.py TRACE.json
+Usage: tests/bench/import_json.py TRACE.json [LARGER.json...]
+
+Each larger trace is imported as it is, and with every operator ahead of every other event. It must have one event to a
+line.
 """
 
 import os
@@ -12,7 +15,7 @@ import time
 from pathlib import Path
 
 BUILD = Path(os.environ.get("RIDGELINE_BUILD", Path(__file__).resolve().parents[2] / "build"))
-ROUNDS = 3
+ROUNDS = 5
 LOAD = "import gc, json, os, sys; gc.disable(); trace = json.load(open(sys.argv[1])); os._exit(0)"
 
 
@@ -24,16 +27,45 @@ def measure(*command):
     return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6
 
 
-def main():
-    source = Path(sys.argv[1])
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder) / "trace.profdb"
-        importing = (BUILD / "bin/prof-analyze", "import", source, "--force", "-o", output)
-        rounds = [(*measure(*importing), *measure(sys.executable, "-c", LOAD, source)) for _ in range(ROUNDS)]
-        size_ratio = output.stat().st_size / source.stat().st_size
+def import_trace(source, output):
+    output.unlink(missing_ok=True)
+    return measure(BUILD / "bin/prof-analyze", "import", source, "-o", output)
+
+
+def put_operators_first(source, target):
+    with source.open("rb") as lines, target.open("wb") as out:
+        out.write(next(lines))
+        out.writelines(line.rstrip(b",\n") + b",\n" for line in lines if b'"cat": "cpu_op"' in line)
+        lines.seek(0)
+        next(lines)
+        out.writelines(line for line in lines if b'"cat": "cpu_op"' not in line)
+
+
+def compare_with_python(source, output):
+    rounds = [(*import_trace(source, output), *measure(sys.executable, "-c", LOAD, source)) for _ in range(ROUNDS)]
+    size_ratio = output.stat().st_size / source.stat().st_size
     ours_s, ours_mb, python_s, python_mb = map(statistics.median, zip(*rounds, strict=True))
     print(f"import: {ours_s:.2f} s, {ours_mb:.0f} MB; json.load: {python_s:.2f} s, {python_mb:.0f} MB")
     print(f"time: {ours_s / python_s:.2f} of json.load (target 0.5); size: {size_ratio:.2f} of the JSON (target 0.25)")
+
+
+def compare_with_smaller(title, larger, smaller, output):
+    before = [import_trace(smaller, output)[0] for _ in range(2)]
+    seconds, megabytes = import_trace(larger, output)
+    after = [import_trace(smaller, output)[0] for _ in range(2)]
+    growth = seconds / larger.stat().st_size / (statistics.median(before + after) / smaller.stat().st_size)
+    print(f"{title}: {seconds:.1f} s, {growth:.2f} times as long a byte (target 1.25), {megabytes:.0f} MB (target 500)")
+
+
+def main():
+    source, *larger_traces = map(Path, sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder:
+        output, reordered = Path(folder) / "trace.profdb", Path(folder) / "reordered.json"
+        compare_with_python(source, output)
+        for larger in larger_traces:
+            compare_with_smaller(larger.name, larger, source, output)
+            put_operators_first(larger, reordered)
+            compare_with_smaller(f"{larger.name}, operators first", reordered, source, output)
 
 
 if __name__ == "__main__":

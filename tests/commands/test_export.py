@@ -59,6 +59,7 @@ def test_export_speaks_pytorchs_dialect():
         "cudaLaunchKernel": 1000,
         "cudaGraphLaunch": 1000,
     }
+    assert min(launches) > 2**15
     assert document["deviceProperties"][0]["numSms"] == 132
     assert document["baseTimeNanoseconds"] == FIXTURE.value("SELECT origin_unix_ns FROM trace")
 
@@ -68,7 +69,7 @@ def test_overlapping_events_get_threads_of_their_own(program, name, number):
     trace = record(case(program, name, number))
     document = trace.export()
     assert_well_formed(document)
-    assert len(of_phase(document, "X")) == trace.value("SELECT count(*) FROM slices") + trace.totals()["kernels"]
+    assert len(of_phase(document, "X")) == trace.value("SELECT count(end_ns) FROM slices") + trace.totals()["kernels"]
 
 
 def test_marks_async_ranges_and_losses():
@@ -77,7 +78,7 @@ def test_marks_async_ranges_and_losses():
         ["mark"],
         *2 * [["across threads"]],
     ]
-    assert [event["name"] for event in of_phase(document, "X") if event["args"].get("unfinished")] == ["never ended"]
+    assert [event["name"] for event in of_phase(document, "B")] == ["never ended"]
     assert {warning["code"] for warning in document["ridgeline"]["warnings"]} == {"unfinished_slices", "unmatched_ends"}
 
 

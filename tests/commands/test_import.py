@@ -89,8 +89,19 @@ def test_published_totals(path, expected):
 @pytest.mark.parametrize(("path", "expected"), list(published_files()))
 def test_published_totals_survive_an_export(path, expected):
     Trace(path).analyze("export", "-o", "copy.json")
-    totals = Trace("copy.json").totals()
-    assert all(totals[key] == expected[key] for key in ("kernels", "kernel_ns", "memcpys", "memcpy_bytes", "memsets"))
+    original, copy = Trace(path), Trace("copy.json")
+    keys = ("kernels", "kernel_ns", "memcpys", "memcpy_bytes", "memsets")
+    totals = copy.totals()
+    assert {key: totals[key] for key in keys} == {key: expected[key] for key in keys}
+    for report in ("kernels", "launches", "copies"):
+        assert copy.rows(report) == original.rows(report)
+    # Self times may differ, since slices that overlap without nesting move to threads of their own.
+    ranges = [[{**row, "host_self_ns": None} for row in trace.rows("ranges")] for trace in (copy, original)]
+    assert ranges[0] == ranges[1]
+    counts = """SELECT (SELECT count(*) FROM slices), (SELECT sum(duration_ns) FROM slices), (SELECT count(*) FROM marks),
+        (SELECT sum(duration_ns) FROM async_slices), (SELECT total(value) FROM counters),
+        (SELECT count(previous_id) FROM flows), (SELECT count(operator) || ' ' || total(rank) FROM kernels)"""
+    assert copy.rows("sql", counts) == original.rows("sql", counts)
 
 
 @pytest.mark.parametrize("path", sorted(SHARED.glob("traces/public/nsys/*.gz")), ids=lambda path: path.name)

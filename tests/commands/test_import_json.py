@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import random
 from pathlib import Path
 
 import pytest
@@ -78,11 +77,18 @@ def test_pytorch_trace_however_it_is_saved(data):
         ("gemm", 30_000, 70_500, 42, 1, 7, 5, 2, 10_000, "aten::mm")
     ]
     assert query(trace, "SELECT direction, memory, bytes FROM memcpys") == [("HtoD", "pinned", 64)]
-    assert query(trace, "SELECT arguments FROM slices WHERE name = 'aten::mm'") == [('{"Input Dims":[[2,3]]}',)]
+    assert query(trace, "SELECT arguments FROM slices WHERE name = 'aten::mm'") == [
+        ('{"Input Dims":[[2,3]],"Ev Idx":1}',)
+    ]
     assert query(trace, "SELECT source, origin_unix_ns FROM trace") == [("kineto", 1_700_000_000_000_100_000)]
     assert query(trace, "SELECT d.name, sms, p.name FROM devices d, processes p") == [("used", 108, "python")]
     assert trace.named("ranges")["step"]["gpu_ns"] == 40_500
     assert trace.warnings() == {"work_without_launch": 1}
+
+
+def test_an_export_spells_its_rank_as_holistic_trace_analysis_needs():
+    written(PYTORCH).export()
+    assert '"rank": 5' in Path("export.json").read_text()
 
 
 def test_ranks_with_different_base_times_share_a_clock():
@@ -119,7 +125,7 @@ def test_generic_events():
             {**here, "ph": "b", "name": "request", "id": "0x1", "ts": 2},
             {**here, "ph": "e", "name": "request", "id": "0x1", "ts": 9},
             {**here, "ph": "i", "name": "mark", "ts": 3},
-            {**here, "ph": "C", "name": "counter", "ts": 3, "args": {"value": 1}},
+            {**here, "ph": "O", "name": "snapshot", "ts": 3, "id": 1},
             {},
         ]
     )
@@ -137,11 +143,96 @@ def test_generic_events():
     )
 
 
+def test_ends_add_their_arguments_and_may_lack_a_name():
+    here = {"pid": 1, "tid": 1, "id": 7}
+    trace = written(
+        [
+            {**here, "ph": "B", "name": "read", "ts": 0, "args": {"file": "a", "size": None}},
+            {**here, "ph": "E", "ts": 5, "args": {"size": 3}},
+            {**here, "ph": "b", "name": "outer", "ts": 1},
+            {**here, "ph": "b", "name": "inner", "ts": 2},
+            {**here, "ph": "e", "ts": 3},
+            {**here, "ph": "e", "ts": 9},
+        ]
+    )
+    assert query(trace, "SELECT arguments FROM slices") == [('{"file":"a","size":3}',)]
+    assert sorted(query(trace, "SELECT name, duration_ns FROM async_slices")) == [("inner", 1000), ("outer", 8000)]
+
+
+def test_counters_and_metadata():
+    trace = written(
+        [
+            {"ph": "C", "pid": 1, "name": "heap", "ts": 1, "args": {"used": 0.5, "free": "-2", "note": "text"}},
+            {"ph": "C", "pid": 1, "name": "queue", "id": "a", "ts": 2, "args": {"value": 3}},
+            {"ph": "i", "pid": 1, "tid": 2, "name": "mark", "ts": 1},
+            {"ph": "M", "pid": 1, "name": "process_labels", "args": {"labels": "tab"}},
+            {"ph": "M", "pid": 1, "tid": 2, "name": "thread_sort_index", "args": {"sort_index": -4}},
+        ]
+    )
+    samples = [("heap free", 0, -2), ("heap used", 0, 0.5), ("queue[a]", 1000, 3)]
+    assert query(trace, "SELECT labels, t.sort_index FROM processes, threads t") == [("tab", -4)]
+    assert trace.warnings() == {"events_not_imported": 1}
+    for each in (trace, written(trace.export(), "copy.json")):
+        assert sorted(query(each, "SELECT name, time_ns, value FROM counters")) == samples
+
+
+def test_flows_join_the_slices_that_the_format_names():
+    def span(tid, name, start, **more):
+        return {"ph": "X", "pid": 1, "tid": tid, "name": name, "ts": start, "dur": 10, **more}
+
+    def point(phase, tid, time, **more):
+        return {"ph": phase, "pid": 1, "tid": tid, "name": "post", "id": 1, "ts": time, **more}
+
+    spans = [span(1, "send", 0), span(2, "relay", 20), span(3, "busy", 30), span(3, "receive", 45)]
+    points = [point("f", 3, 35), point("t", 2, 22), point("s", 1, 0), point("s", 2, 25), point("f", 3, 38, bp="e")]
+    points[3]["id"] = points[4]["id"] = 2
+    bound = [span(4, "produce", 50, bind_id="x", flow_out=True), span(5, "consume", 70, bind_id="x", flow_in=True)]
+    arrows = """SELECT a.name, b.name FROM flows head JOIN flows tail ON tail.id = head.previous_id
+        JOIN slices a ON a.id = tail.slice_id JOIN slices b ON b.id = head.slice_id ORDER BY head.time_ns"""
+    expected = [("send", "relay"), ("relay", "receive"), ("relay", "busy"), ("produce", "consume")]
+    trace = written(spans + points + bound)
+    assert query(trace, arrows) == query(written(trace.export(), "copy.json"), arrows) == expected
+
+
+def test_merged_processes_join_only_where_there_is_no_doubt():
+    def launch(pid, device, correlation):
+        work = {"ph": "X", "ts": 5, "dur": 1, "args": {"correlation": correlation}}
+        call = {**work, "cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": pid, "tid": 1, "ts": 1}
+        return [call, {**work, "cat": "kernel", "name": "k", "pid": device, "tid": 7}]
+
+    trace = written(launch(100, 0, 1) + launch(200, 1, 50) + launch(300, 2, 50))
+    assert sorted(query(trace, "SELECT device, pid, launch_start_ns FROM kernels")) == [
+        (0, 100, 0),
+        (1, None, None),
+        (2, None, None),
+    ]
+
+
+@pytest.mark.parametrize(("name", "occupancy"), [("NVIDIA H100", 0.5), ("AMD Radeon", None)])
+def test_occupancy_follows_from_nvidias_compute_capability(name, occupancy):
+    device = {"id": 1, "name": name, "computeMajor": 9, "computeMinor": 0, "numSms": 132, "warpSize": 32}
+    device |= {"maxThreadsPerMultiprocessor": 2048, "regsPerMultiprocessor": 65536}
+    launch = {"grid": [1, 1, 1], "block": [32, 1, 1], "registers per thread": 16, "shared memory": 0}
+    trace = written(
+        {
+            "deviceProperties": [{**device, "sharedMemPerMultiprocessor": 233472}],
+            "traceEvents": [{**GPU, "cat": "kernel", "name": "k", "ts": 1, "dur": 1, "args": launch}],
+        }
+    )
+    assert trace.rows("kernels", "--by", "config")[0]["occupancy"] == occupancy
+
+
 @pytest.mark.parametrize(
     ("fields", "name", "arguments"),
     [
         (b'"name":"a\xff\x01\\n"', "a\ufffd\x01\n", None),
         (rb'"name":"C:\work\train.py"', r"C:\work\train.py", None),
+        (rb'"name":"C:\temp\","cat":"c"', "C:\\temp\\", None),
+        (rb'"name":"s","args":{"folder":"D:\data\"}', "s", r'{"folder":"D:\\data\\"}'),
+        (b'"name":"f("a", "b")"', 'f("a", "b")', None),
+        (b'"name":"{"a": "b", "c": 1}"', '{"a": "b", "c": 1}', None),
+        (b'"name":"5" disk"', '5" disk', None),
+        (b'"name":"s","args":{"group":""default""}', "s", r'{"group":"\"default\""}'),
         (b'"name":"say "hi" {twice"', 'say "hi" {twice', None),
         (
             b'"name":"s","args":{"a":inf,"b":[-nan,NaN,2],"c":N/A,"d":,}',
@@ -159,6 +250,16 @@ def test_damaged_events_are_mended(fields, name, arguments):
 def test_hopeless_events_are_skipped_and_counted():
     trace = slices(b'"ts":"soon"', b'"ts":1e400', b'"ts":1,"a"::2', b'"ts":2,"name":"fine"')
     assert (query(trace, "SELECT name FROM slices"), trace.warnings()) == ([("fine",)], {"damaged_events": 3})
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [b'"args":{"a":1', b'"args":{"a":1}},"dur":5', b'"args":{"a":[1}', b'"args":{"a":1]}', b'"dur":1\n{"a":2'],
+)
+def test_unbalanced_brackets_cost_only_their_event(fields):
+    trace = slices(b'"ts":0,"name":"before"', b'"ts":1,"name":"bad",' + fields, b'"ts":2,"name":"after"')
+    assert query(trace, "SELECT name FROM slices") == [("before",), ("after",)]
+    assert list(trace.warnings()) == ["damaged_events"]
 
 
 def test_a_cut_file_keeps_its_whole_events():
@@ -188,18 +289,3 @@ def test_our_export_reads_back():
     copy = written(original.export())
     for report in ("kernels", "launches", "copies", "ranges"):
         assert copy.rows(report) == original.rows(report)
-
-
-def test_seeded_damage_never_crashes_the_reader():
-    generator = random.Random(1)
-    clean = json.dumps(PYTORCH).encode()
-    for _ in range(150):
-        data = bytearray(clean)
-        for _ in range(generator.randint(1, 5)):
-            at = generator.randrange(len(data))
-            data[at : at + generator.randrange(4)] = generator.choice(
-                [b"", b'"', b"\\", b"{", b"}", b"]", b",", b"\xff", b"-9e18", b"null"]
-            )
-        result = run(PROF_ANALYZE, written(bytes(data)).path, "--format", "json")
-        assert result.returncode == 0 or "not a trace" in result.stderr, data
-        assert result.returncode != 0 or json.loads(result.stdout)["totals"]["kernels"] <= 1

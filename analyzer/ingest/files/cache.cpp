@@ -10,7 +10,6 @@
 #include "analyzer/base/text.h"
 #include "analyzer/ingest/files/import.h"
 #include "analyzer/ingest/files/input_file.h"
-#include "analyzer/store/trace.h"
 
 namespace ridgeline {
 namespace {
@@ -26,7 +25,7 @@ bool is_own_trace(const fs::path& path) {
   constexpr size_t kApplicationIdOffset = 68;
   InputFile input(path);
   const std::string_view start = input.is_compressed() ? "" : input.read();
-  return start.starts_with("SQLite format 3") && start.size() > kApplicationIdOffset &&
+  return is_sqlite(start) && start.size() > kApplicationIdOffset &&
          start.substr(kApplicationIdOffset).starts_with("RDLN");
 }
 
@@ -96,10 +95,12 @@ void make_room(const fs::path& kept, const std::string& source_key, int64_t limi
 
 }  // namespace
 
-fs::path readable_trace(const fs::path& path, const ImportProgress& progress) {
+std::unique_ptr<Trace> open_any_trace(const fs::path& path, const ImportProgress& progress) {
   // Opening it says what is wrong with a missing file, and knows an unfinished recording of that name.
-  if (access(path.c_str(), R_OK) != 0) return path;
-  if (is_own_trace(path) && Trace(path).header().derived_version == kDerivedVersion) return path;
+  if (access(path.c_str(), R_OK) != 0 || is_own_trace(path)) {
+    auto trace = std::make_unique<Trace>(path);
+    if (trace->header().derived_version == kDerivedVersion) return trace;
+  }
 
   const std::vector<fs::path> files = list_inputs({path});
   const int64_t limit_bytes = cache_limit_bytes();
@@ -107,14 +108,14 @@ fs::path readable_trace(const fs::path& path, const ImportProgress& progress) {
   // A new build may read the same files better.
   std::vector<fs::path> stamped = files;
   stamped.emplace_back("/proc/self/exe");
-  fs::path cached = cache_folder() / fmt::format("{}-{}.profdb", source_key, stamp_of(stamped));
+  const fs::path cached = cache_folder() / fmt::format("{}-{}.profdb", source_key, stamp_of(stamped));
   std::error_code missing;
   fs::last_write_time(cached, fs::file_time_type::clock::now(), missing);
   if (missing) {
     import_files(files, cached, progress);
     make_room(cached, source_key, limit_bytes);
   }
-  return cached;
+  return std::make_unique<Trace>(cached);
 }
 
 }  // namespace ridgeline

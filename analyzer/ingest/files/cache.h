@@ -1,12 +1,14 @@
 // Keeps converted traces, so that only the first question about a file waits.
 #pragma once
 
-#include "analyzer/base/files.h"
+#include <memory>
+
 #include "analyzer/ingest/files/progress.h"
+#include "analyzer/store/trace.h"
 
 namespace ridgeline {
 
-// The trace file to read for `path`: itself if it is one and up to date, else its conversion in the cache.
-fs::path readable_trace(const fs::path& path, const ImportProgress& progress);
+// Opens `path` itself if it is a trace of ours and up to date, else its conversion in the cache.
+std::unique_ptr<Trace> open_any_trace(const fs::path& path, const ImportProgress& progress);
 
 }  // namespace ridgeline

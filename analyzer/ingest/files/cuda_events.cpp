@@ -30,7 +30,11 @@ Label describe_nvtx(TraceWriter& writer, Event& event, SliceKind kind, std::stri
   const std::optional<OperatorMarker> marker = kind == SliceKind::range ? parse_operator_marker(text) : std::nullopt;
   if (!marker) return {.kind = kind, .name = writer.text(text), .category = writer.text("nvtx")};
   event.set_arguments(writer.text(marker->arguments));
-  return {.kind = marker->kind, .name = writer.text(marker->name), .category = writer.text(marker->category)};
+  event.set_numbers(marker->numbers);
+  return {.kind = marker->kind,
+          .name = writer.text(marker->name),
+          .category = writer.text(marker->category),
+          .tensors = writer.text(marker->tensors)};
 }
 
 }  // namespace ridgeline

@@ -17,7 +17,6 @@ struct EventTable {
 // A row whose times are impossible is counted and skipped.
 inline void read_event_tables(const Database& database, const std::vector<EventTable>& tables, Header& header,
                               const ImportProgress& progress) {
-  constexpr int64_t kRowsBetweenReports = 4096;
   double all_rows = 0;
   for (const EventTable& table : tables) {
     if (has_table(database, table.name))
@@ -27,7 +26,7 @@ inline void read_event_tables(const Database& database, const std::vector<EventT
   int64_t rows = 0;
   for (const EventTable& table : tables) {
     for_each_row(database, table.name, table.columns, [&](const Statement& row) {
-      if (rows++ % kRowsBetweenReports == 0) progress("reading", static_cast<double>(rows) / all_rows);
+      if (rows++ % kEventsBetweenReports == 0) progress("reading", static_cast<double>(rows) / all_rows);
       if (!is_possible(row.integer(0)) || !is_possible(value_or(row.integer(1), 0)))
         return header.count(Anomaly::damaged_events);
       table.add(row);

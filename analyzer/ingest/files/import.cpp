@@ -27,7 +27,7 @@ constexpr const char* kWhatIsRead =
 enum class Container { sqlite, nsys_report, other };
 
 Container container_of(std::string_view start) {
-  if (start.starts_with("SQLite format 3")) return Container::sqlite;
+  if (is_sqlite(start)) return Container::sqlite;
   return start.starts_with("NVIDIA Tegra Profiler Report") ? Container::nsys_report : Container::other;
 }
 

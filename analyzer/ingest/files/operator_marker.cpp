@@ -1,12 +1,12 @@
 #include "analyzer/ingest/files/operator_marker.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+
+#include "analyzer/base/json.h"
+#include "analyzer/base/text.h"
 
 namespace ridgeline {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int kDeepestNesting = 32;
 
@@ -20,8 +20,17 @@ Json parsed(std::string_view text) {
   return too_deep ? Json(Json::value_t::discarded) : json;
 }
 
-std::string dumped(const Json& object) {
-  return object.empty() ? "" : object.dump(-1, ' ', false, Json::error_handler_t::replace);
+OperatorMarker marker_of(SliceKind kind, std::string category, std::string name, const Json& arguments) {
+  OperatorMarker marker{kind, std::move(category), std::move(name)};
+  for (const auto& [key, value] : arguments.items()) {
+    std::string text = dumped(value);
+    if (const auto slot = slot_of_argument(key); slot && value.is_number_unsigned()) {
+      marker.numbers.at(*slot) = value.get<int64_t>();
+      text = hole_for(*slot);
+    }
+    add_member(describes_tensors(key) ? marker.tensors : marker.arguments, key, text);
+  }
+  return marker;
 }
 
 // Moves past the Python string that `rest` starts with.
@@ -34,7 +43,7 @@ std::string take_string(std::string_view& rest) {
     text += rest[is_escape ? ++at : at];
   }
   rest.remove_prefix(std::min(at + 1, rest.size()));
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_quoted(text);
 }
 
 // PyProf writes Python's repr of a dict. A word that JSON lacks, such as inf, becomes text.
@@ -69,12 +78,9 @@ std::string concrete(const Json& value) {
 
 std::optional<OperatorMarker> from_pyprof(const Json& marker) {
   if (!marker.is_object()) return std::nullopt;
-  const auto member = [](const Json& object, const char* key) {
-    return object.is_object() ? object.value(key, Json()) : Json();
-  };
   if (const Json stack = member(marker, "traceMarker"); stack.is_array()) {
-    return OperatorMarker{SliceKind::generic, "python_function", stack.empty() ? "Python" : concrete(stack.back()),
-                          dumped({{"Call stack", stack}})};
+    return marker_of(SliceKind::generic, "python_function", stack.empty() ? "Python" : concrete(stack.back()),
+                     {{"Call stack", stack}});
   }
   if (!member(marker, "mod").is_string() || !member(marker, "op").is_string()) return std::nullopt;
   Json arguments = Json::object();
@@ -85,8 +91,7 @@ std::optional<OperatorMarker> from_pyprof(const Json& marker) {
     arguments["Concrete Inputs"].push_back(concrete(member(argument, "value")));
     arguments["Input names"].push_back(concrete(member(argument, "name")));
   }
-  return OperatorMarker{SliceKind::op, "cpu_op", concrete(marker["mod"]) + "." + concrete(marker["op"]),
-                        dumped(arguments)};
+  return marker_of(SliceKind::op, "cpu_op", concrete(marker["mod"]) + "." + concrete(marker["op"]), arguments);
 }
 
 // "aten::addmm, seq = 5, op_id = 12, sizes = [[8], [2, 4], [4, 8]]"
@@ -114,8 +119,8 @@ std::optional<OperatorMarker> from_emit_nvtx(std::string_view text) {
   const size_t namespace_end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_");
   const bool is_operator = arguments.contains("Sequence number") ||
                            (namespace_end != std::string_view::npos && name.substr(namespace_end).starts_with("::"));
-  return OperatorMarker{is_operator ? SliceKind::op : SliceKind::range, is_operator ? "cpu_op" : "nvtx",
-                        std::string(name), dumped(arguments)};
+  return marker_of(is_operator ? SliceKind::op : SliceKind::range, is_operator ? "cpu_op" : "nvtx", std::string(name),
+                   arguments);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "schemas/vocabulary.h"
+#include "analyzer/store/arguments.h"
 
 namespace ridgeline {
 
@@ -13,7 +13,10 @@ struct OperatorMarker {
   SliceKind kind;
   std::string category;  // as in PyTorch's traces
   std::string name;
-  std::string arguments;  // a JSON object with the keys of PyTorch's traces, or empty
+  // JSON objects with the keys of PyTorch's traces, or empty.
+  std::string tensors;
+  std::string arguments;
+  ArgumentNumbers numbers = kNoArgumentNumbers;
 };
 
 // Empty for an ordinary range.

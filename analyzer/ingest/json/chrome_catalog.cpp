@@ -1,47 +1,13 @@
 #include "analyzer/ingest/json/chrome_catalog.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
-#include <nlohmann/json.hpp>
 
-#include "analyzer/ingest/json/repair.h"
+#include "analyzer/base/error.h"
+#include "analyzer/base/text.h"
 
 namespace ridgeline {
 namespace {
-
-using nlohmann::json;
-
-json member(const json& object, const char* key) { return object.is_object() ? object.value(key, json()) : json(); }
-int64_t number_of(const json& value) { return value.is_number_integer() ? value.get<int64_t>() : kUnknown; }
-std::string text_of(const json& value) { return value.is_string() ? value.get<std::string>() : ""; }
-
-Device device_of(const json& described) {
-  const auto number = [&](const char* key) { return number_of(member(described, key)); };
-  return {.name = text_of(member(described, "name")),
-          .properties = {.sms = number("numSms"),
-                         .compute_major = number("computeMajor"),
-                         .compute_minor = number("computeMinor"),
-                         .memory_bytes = number("totalGlobalMem"),
-                         .warp_size = number("warpSize"),
-                         .threads_per_block = number("maxThreadsPerBlock"),
-                         .threads_per_sm = number("maxThreadsPerMultiprocessor"),
-                         .registers_per_block = number("regsPerBlock"),
-                         .registers_per_sm = number("regsPerMultiprocessor"),
-                         .shared_bytes_per_block = number("sharedMemPerBlock"),
-                         .shared_bytes_per_block_optin = number("sharedMemPerBlockOptin"),
-                         .shared_bytes_per_sm = number("sharedMemPerMultiprocessor")}};
-}
-
-// Added as they are: the writer would take two whose numbers are unknown for the same.
-template <class Entity>
-Id append(std::vector<Entity>& entities, Entity entity) {
-  entities.push_back(std::move(entity));
-  return std::ssize(entities) - 1;
-}
-
-}  // namespace
 
 int64_t number_in(std::string_view text) {
   int64_t value = 0;
@@ -49,101 +15,140 @@ int64_t number_in(std::string_view text) {
   return error == std::errc{} && end == text.end() ? value : kUnknown;
 }
 
-bool ChromeCatalog::Preamble::wants(std::string_view key) {
-  return key == "schemaVersion" || key == "baseTimeNanoseconds" || key == "distributedInfo" ||
-         key == "deviceProperties" || key == "ridgeline";
+}  // namespace
+
+void ChromeCatalog::Correlations::add(int64_t correlation) {
+  if (!known(correlation)) return;
+  least = std::min(least, correlation);
+  most = std::max(most, correlation);
 }
 
-void ChromeCatalog::Preamble::read(std::string_view key, std::string_view text) {
-  const json value = json::parse(repaired_json(text), nullptr, false);
-  if (key == "schemaVersion") has_schema_version = true;
-  if (key == "baseTimeNanoseconds") base_time_ns = number_of(value);
-  if (key == "distributedInfo") rank = number_of(member(value, "rank"));
-  if (key == "deviceProperties" && value.is_array()) {
-    for (const json& device : value) devices[number_of(member(device, "id"))] = device_of(device);
-  }
-  if (key != "ridgeline") return;
-  // What the export lacks cannot be counted again from it; its work without times can.
-  for (const json& warning : member(value, "warnings")) {
-    if (member(warning, "is_loss") != true || member(warning, "code") == "untimed_work") continue;
-    warnings.push_back({text_of(member(warning, "code")),
-                        std::clamp<int64_t>(number_of(member(warning, "count")), 1, kLargestTimeNs >> 16), true,
-                        text_of(member(warning, "message"))});
-  }
-}
-
-ChromeCatalog::ChromeCatalog(TraceWriter& writer, const InputPlace& place)
-    : writer_(writer), place_(place), source_(append(writer.header().sources, Source{.rank = place.rank})) {}
+ChromeCatalog::ChromeCatalog(const fs::path& path, TraceWriter& writer, const InputPlace& place)
+    : path_(path), writer_(writer), place_(place), source_(writer.add_source({.rank = place.rank})) {}
 
 Id ChromeCatalog::process(const std::string& pid) {
   const auto [entry, is_new] = processes_.try_emplace(pid);
   if (is_new) {
     const int64_t number = number_in(pid);
     entry->second =
-        append(writer_.header().processes,
-               Process{source_, number, place_.position << 24 | std::ssize(processes_), known(number) ? "" : pid});
+        writer_.process({source_, number, place_.position << 24 | std::ssize(processes_), known(number) ? "" : pid});
   }
   return entry->second;
 }
 
-Id ChromeCatalog::host_track(TrackKind kind, std::string_view pid, std::string_view tid) {
-  if (kind != TrackKind::thread) tid = {};
-  const auto found = host_tracks_.find(std::tuple(kind, pid, tid));
-  if (found != host_tracks_.end()) return found->second;
-  const int64_t number = number_in(tid);
-  const Track track{.kind = kind,
-                    .process = process(std::string(pid)),
-                    .number = number,
-                    .name = std::string(known(number) ? "" : tid)};
-  return host_tracks_[{kind, std::string(pid), std::string(tid)}] = append(writer_.header().tracks, track);
+Id ChromeCatalog::add_track(const Track& track) {
+  if (host_tracks_.size() + streams_.size() > kMostChromeTracks) {
+    throw Error("{} has more than {} threads, streams and counters. Record fewer, or split the file.", path_.string(),
+                format_count(kMostChromeTracks));
+  }
+  return writer_.add_track(track);
 }
 
-Id ChromeCatalog::stream_track(int64_t ordinal, int64_t stream) {
-  const auto [entry, is_new] = stream_tracks_.try_emplace({ordinal, stream});
+Id ChromeCatalog::host_track(TrackKind kind, std::string_view pid, std::string_view key) {
+  const auto found = host_tracks_.find(std::tuple(kind, pid, key));
+  if (found != host_tracks_.end()) return found->second;
+  const int64_t number = kind == TrackKind::thread ? number_in(key) : kUnknown;
+  const Id id = add_track({.kind = kind,
+                           .process = process(std::string(pid)),
+                           .number = number,
+                           .name = std::string(known(number) ? "" : key)});
+  return host_tracks_[{kind, std::string(pid), std::string(key)}] = id;
+}
+
+Id ChromeCatalog::stream_track(const ChromeEvent& work) {
+  const int64_t ordinal = value_or(work.device, number_in(work.pid));
+  const int64_t number = value_or(work.stream, number_in(work.tid.substr(work.tid.rfind(' ') + 1)));  // or "stream 7"
+  const auto [entry, is_new] = streams_.try_emplace({ordinal, number, work.launcher});
   if (is_new) {
     const Id device =
         writer_.device({source_, ordinal, fmt::format("{}{}/{}", kIdentityWithinFile, place_.position, ordinal)});
-    entry->second = append(writer_.header().tracks, Track{TrackKind::stream, kUnknown, device, ordinal, stream});
+    entry->second.track = add_track({TrackKind::stream, kUnknown, device, ordinal, number});
   }
-  return entry->second;
+  entry->second.correlations.add(work.correlation);
+  return entry->second.track;
 }
 
 Id ChromeCatalog::overhead_track() {
-  if (!known(overhead_track_)) overhead_track_ = append(writer_.header().tracks, Track{TrackKind::overhead});
+  if (!known(overhead_track_)) overhead_track_ = add_track({TrackKind::overhead});
   return overhead_track_;
 }
 
-void ChromeCatalog::name_thread(std::string_view pid, std::string_view tid, std::string_view name) {
-  thread_names_[{std::string(pid), std::string(tid)}] = name;
+void ChromeCatalog::note_launch(Id track, int64_t correlation) {
+  launches_by_process_[writer_.header().tracks[track].process].add(correlation);
 }
 
-void ChromeCatalog::finish(const Preamble& preamble, int64_t clock_offset_ns) {
+void ChromeCatalog::add_metadata(const ChromeEvent& event) {
+  const bool is_thread = event.name.starts_with("thread_");
+  if (!is_thread && !event.name.starts_with("process_")) return;
+  if (described_threads_.size() + described_processes_.size() > 2 * kMostChromeTracks) return;
+  Description& about = is_thread ? described_threads_[{std::string(event.pid), std::string(event.tid)}]
+                                 : described_processes_[std::string(event.pid)];
+  for (const auto& [key, text] : event.values) {
+    if (!event.name.ends_with(key)) continue;
+    if (key == "name") about.name = text;
+    if (key == "labels") about.labels = text;
+    if (key == "sort_index") about.sort_index = number_in(text);
+  }
+}
+
+// PyTorch's GPU work names no process, and correlation ids repeat between processes. Where a merged file leaves a
+// doubt, the work joins no launch rather than a wrong one.
+Id ChromeCatalog::launcher_of(const Correlations& work) {
+  if (launches_by_process_.size() == 1) return launches_by_process_.begin()->first;
+  Id launcher = kUnknown;
+  for (const auto& [id, launches] : launches_by_process_) {
+    if (launches.least > work.most || launches.most < work.least) continue;
+    if (known(std::exchange(launcher, id))) return process("");
+  }
+  return known(launcher) ? launcher : process("");
+}
+
+Id ChromeCatalog::source_of_pid(const ChromePreamble& preamble, int64_t pid) {
+  const auto rank = preamble.ranks_by_pid.find(pid);
+  if (rank == preamble.ranks_by_pid.end()) return source_;
+  Source source = writer_.header().sources[source_];
+  source.rank = rank->second;
+  return writer_.source(source);
+}
+
+void ChromeCatalog::describe_hosts(const ChromePreamble& preamble) {
   Header& header = writer_.header();
-  header.sources[source_].rank = value_or(preamble.rank, place_.rank);
-  header.sources[source_].clock_offset_ns = clock_offset_ns;
+  for (const auto& [pid, id] : processes_) {
+    Process& process = header.processes[id];
+    process.source = source_of_pid(preamble, process.pid);
+    const Description& about = described_processes_[pid];
+    if (!about.name.empty()) process.name = about.name;
+    process.labels = about.labels;
+    process.sort_index = about.sort_index;
+  }
+  for (const auto& [key, id] : host_tracks_) {
+    const auto& [kind, pid, tid] = key;
+    if (kind != TrackKind::thread) continue;
+    const Description& about = described_threads_[{pid, tid}];
+    if (!about.name.empty()) header.tracks[id].name = about.name;
+    header.tracks[id].sort_index = about.sort_index;
+  }
+}
+
+void ChromeCatalog::finish(const ChromePreamble& preamble, int64_t clock_offset_ns) {
+  Header& header = writer_.header();
+  Source& source = header.sources[source_] = preamble.source;
+  source.rank = value_or(source.rank, place_.rank);
+  source.clock_offset_ns = clock_offset_ns;
   for (const Warning& warning : preamble.warnings) header.add(warning);
-  const auto launcher = [&] {
-    const auto most =
-        std::ranges::max_element(launches_by_process_, {}, [](const auto& entry) { return entry.second; });
-    return most != launches_by_process_.end() ? most->first : process("");
-  };
-  if (known(overhead_track_)) header.tracks[overhead_track_].process = launcher();
-  for (const auto& [key, id] : stream_tracks_) {
-    header.tracks[id].process = launcher();
-    const auto described = preamble.devices.find(key.first);
+  if (known(overhead_track_)) header.tracks[overhead_track_].process = launcher_of({});
+  for (const auto& [key, stream] : streams_) {
+    const auto [ordinal, number, launcher] = key;
+    Track& track = header.tracks[stream.track];
+    track.process = known(launcher) ? process(std::to_string(launcher)) : launcher_of(stream.correlations);
+    Device& device = header.devices[track.device];
+    device.source = source_of_pid(preamble, ordinal);
+    const auto described = preamble.devices.find(ordinal);
     if (described == preamble.devices.end()) continue;
-    Device& device = header.devices[header.tracks[id].device];
     device.name = described->second.name;
     device.properties = described->second.properties;
   }
-  for (const auto& [pid, id] : processes_) {
-    if (const auto name = process_names_.find(pid); name != process_names_.end())
-      header.processes[id].name = name->second;
-  }
-  for (const auto& [key, id] : host_tracks_) {
-    const auto name = thread_names_.find({std::get<1>(key), std::get<2>(key)});
-    if (name != thread_names_.end()) header.tracks[id].name = name->second;
-  }
+  describe_hosts(preamble);
 }
 
 }  // namespace ridgeline

@@ -5,52 +5,61 @@
 #include <map>
 
 #include "analyzer/ingest/ingest.h"
+#include "analyzer/ingest/json/chrome_preamble.h"
+#include "analyzer/ingest/json/event_parser.h"
 
 namespace ridgeline {
 
+// Far above real files, which have up to some thousands. Each track takes memory for the whole import.
+inline constexpr size_t kMostChromeTracks = 200'000;
+
 class ChromeCatalog {
  public:
-  // The top-level members that matter.
-  struct Preamble {
-    bool has_schema_version = false;
-    int64_t base_time_ns = kUnknown;
-    int64_t rank = kUnknown;
-    std::map<int64_t, Device> devices;
-    std::vector<Warning> warnings;  // of a trace that Ridgeline exported
+  ChromeCatalog(const fs::path& path, TraceWriter& writer, const InputPlace& place);
 
-    static bool wants(std::string_view key);
-    void read(std::string_view key, std::string_view json);
-  };
-
-  ChromeCatalog(TraceWriter& writer, const InputPlace& place);
-
-  Id host_track(TrackKind kind, std::string_view pid, std::string_view tid);
-  // These belong to the process that made most launches: PyTorch's events of these kinds name none.
-  Id stream_track(int64_t ordinal, int64_t stream);
+  // `key` is a thread's id or a counter's name.
+  Id host_track(TrackKind kind, std::string_view pid, std::string_view key = {});
+  Id stream_track(const ChromeEvent& work);
   Id overhead_track();
-  void count_launch(Id track) { ++launches_by_process_[writer_.header().tracks[track].process]; }
+  void note_launch(Id track, int64_t correlation);
+  void add_metadata(const ChromeEvent& event);
 
-  void name_process(std::string_view pid, std::string_view name) { process_names_[std::string(pid)] = name; }
-  void name_thread(std::string_view pid, std::string_view tid, std::string_view name);
-
-  void finish(const Preamble& preamble, int64_t clock_offset_ns);
+  void finish(const ChromePreamble& preamble, int64_t clock_offset_ns);
 
  private:
-  Id process(const std::string& pid);
+  struct Correlations {
+    int64_t least = kForever;
+    int64_t most = kUnknown;
 
+    void add(int64_t correlation);
+  };
+  struct Stream {
+    Id track;
+    Correlations correlations;
+  };
+  struct Description {
+    std::string name;
+    std::string labels;
+    int64_t sort_index = kUnknown;
+  };
+
+  Id process(const std::string& pid);
+  Id add_track(const Track& track);
+  Id launcher_of(const Correlations& work);
+  void describe_hosts(const ChromePreamble& preamble);
+  Id source_of_pid(const ChromePreamble& preamble, int64_t pid);
+
+  const fs::path& path_;
   TraceWriter& writer_;
   InputPlace place_;
   Id source_;
   std::map<std::string, Id> processes_;
   std::map<std::tuple<TrackKind, std::string, std::string>, Id, std::less<>> host_tracks_;
-  std::map<std::pair<int64_t, int64_t>, Id> stream_tracks_;
+  std::map<std::tuple<int64_t, int64_t, int64_t>, Stream> streams_;  // by device, stream and launching pid
   Id overhead_track_ = kUnknown;
-  std::map<Id, int64_t> launches_by_process_;
-  std::map<std::string, std::string> process_names_;
-  std::map<std::pair<std::string, std::string>, std::string> thread_names_;
+  std::map<Id, Correlations> launches_by_process_;
+  std::map<std::string, Description> described_processes_;
+  std::map<std::pair<std::string, std::string>, Description> described_threads_;
 };
-
-// The number that `text` is, or kUnknown.
-int64_t number_in(std::string_view text);
 
 }  // namespace ridgeline

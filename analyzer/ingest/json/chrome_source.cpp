@@ -1,17 +1,19 @@
 #include "analyzer/ingest/json/chrome_source.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "analyzer/base/error.h"
 #include "analyzer/ingest/json/chrome_catalog.h"
-#include "analyzer/ingest/json/event_parser.h"
+#include "analyzer/ingest/json/parallel_parser.h"
 #include "analyzer/ingest/json/scanner.h"
 #include "schemas/cuda_calls.h"
 
 namespace ridgeline {
 namespace {
 
-constexpr int64_t kEventsBetweenReports = 4096;
+constexpr size_t kMostRememberedAsyncIds = 100'000;
 // An E closes the innermost B whatever its name, so they all share a key.
 constexpr int64_t kDurationKey = -1;
 
@@ -19,11 +21,10 @@ bool is_among(std::string_view text, std::initializer_list<std::string_view> cho
   return std::ranges::count(choices, text) > 0;
 }
 
-SliceKind slice_kind_of(std::string_view category) {
-  if (is_among(category, {"cpu_op", "Operator"})) return SliceKind::op;
-  if (is_among(category, {"cuda_runtime", "cuda_driver", "Runtime"})) return SliceKind::call;
-  if (category == "user_annotation") return SliceKind::range;
-  return category == "overhead" ? SliceKind::overhead : SliceKind::generic;
+int64_t key_of(std::initializer_list<std::string_view> parts, int64_t seed = 0) {
+  auto key = static_cast<uint64_t>(seed);
+  for (const std::string_view part : parts) key = key * 1'000'003 + std::hash<std::string_view>{}(part);
+  return static_cast<int64_t>(key >> 1);
 }
 
 // ROCm's calls mirror CUDA's, and OpenCL's come from Ridgeline's own export.
@@ -61,8 +62,10 @@ void describe_copy(std::string_view name, Config& config) {
 
 // What PyTorch draws about itself, or what the sweep works out again: its arrows, and its ranges on the GPU.
 bool is_redundant(const ChromeEvent& event) {
-  if (event.phase == 's' || event.phase == 'f')
-    return is_among(event.category, {"ac2g", "async", "async_gpu", "fwdbwd", "forward_backward"});
+  if (event.phase == 's' || event.phase == 'f') {
+    return is_among(event.category, {"ac2g", "async_gpu", "fwdbwd", "forward_backward"}) ||
+           (event.category == "async" && event.name == "launch");
+  }
   if (event.phase == 'i') return event.pid == "Traces" || event.name == "Record Window End";
   return event.category == "gpu_user_annotation" ||
          (event.category == "Trace" && is_among(event.pid, {"Spans", "Traces"}));
@@ -71,143 +74,210 @@ bool is_redundant(const ChromeEvent& event) {
 class ChromeSource {
  public:
   ChromeSource(const fs::path& path, Ingest& ingest, const InputPlace& place)
-      : path_(path), ingest_(ingest), writer_(ingest.writer()), place_(place), catalog_(writer_, place) {}
+      : path_(path), ingest_(ingest), writer_(ingest.writer()), place_(place), catalog_(path, writer_, place) {}
 
   void read(const ImportProgress& progress) {
     // Beside other files, the origin is needed before the first event, and it may be the file's last member.
-    if (known(place_.rank)) {
-      scan([](std::string_view) {}, "scanning", progress);
-      offset_ns_ = ingest_.offset_of(origin_unix_ns());
+    const bool is_among_others = known(place_.rank);
+    if (is_among_others) {
+      scan([](std::string_view) {}, [&](double fraction) { progress("reading", fraction / 2); });
+      offset_ns_ = ingest_.offset_of(preamble_.origin_unix_ns());
     }
-    const JsonScanner::Result result = scan([&](std::string_view text) { add(text); }, "reading", progress);
+    ParallelParser parser([this](const ChromeEvent& event) { add(event); });
+    const JsonScanner::Result result =
+        scan([&](std::string_view text) { parser.add(text); },
+             [&](double fraction) { progress("reading", is_among_others ? (1 + fraction) / 2 : fraction); });
+    parser.finish();
     if (!result.has_events || (understood_ == 0 && result.stray_values + damaged_ > 0)) {
       throw Error("{} is JSON but not a trace: it has no list of trace events.", path_.string());
     }
     Header& header = ingest_.header();
     header.count(Anomaly::damaged_events, result.stray_values + damaged_);
     header.count(Anomaly::file_cut_short, result.cut_short ? 1 : 0);
-    if (!known(place_.rank)) ingest_.offset_of(origin_unix_ns());
+    if (!is_among_others) ingest_.offset_of(preamble_.origin_unix_ns());
     ingest_.add_format(is_kineto_ || preamble_.has_schema_version ? "kineto" : "chrome");
     ingest_.reach_back_to(earliest_ns_);
     catalog_.finish(preamble_, offset_ns_);
   }
 
  private:
-  JsonScanner::Result scan(const std::function<void(std::string_view)>& on_event, const char* stage,
-                           const ImportProgress& progress) {
-    JsonScanner scanner(path_);
-    int64_t events = 0;
+  JsonScanner::Result scan(std::function<void(std::string_view)> on_event, std::function<void(double)> progress) {
     preamble_ = {};
-    const auto with_progress = [&](std::string_view text) {
-      if (events++ % kEventsBetweenReports == 0) progress(stage, scanner.fraction_read());
-      on_event(text);
-    };
-    return scanner.scan(
-        {with_progress, ChromeCatalog::Preamble::wants, std::bind_front(&ChromeCatalog::Preamble::read, &preamble_)});
+    return JsonScanner(path_, {std::move(on_event), ChromePreamble::wants,
+                               std::bind_front(&ChromePreamble::read, &preamble_), std::move(progress)})
+        .scan();
   }
 
-  // Before PyTorch had a base time, its times were on the wall clock.
-  [[nodiscard]] int64_t origin_unix_ns() const {
-    return value_or(preamble_.base_time_ns, preamble_.has_schema_version ? 0 : kUnknown);
-  }
-
-  void add(std::string_view text) {
-    const ChromeEventParser::Outcome outcome = parser_.parse(text, event_);
-    if (outcome == ChromeEventParser::Outcome::mended) ingest_.header().count(Anomaly::mended_events);
-    const bool parsed = outcome != ChromeEventParser::Outcome::damaged;
+  void add(const ChromeEvent& from) {
+    using Health = ChromeEvent::Health;
     // Some writers end their list with {}, to be spared the last comma.
-    if (parsed && text.find('"') == std::string_view::npos) return;
-    if (!parsed || event_.phase == 0 || (event_.phase != 'M' && !known(event_.start_ns))) {
+    if (from.health == Health::empty) return;
+    if (from.health == Health::damaged || from.phase == 0 || (from.phase != 'M' && !known(from.start_ns))) {
       ++damaged_;
       return;
     }
+    if (from.health == Health::mended) ingest_.header().count(Anomaly::mended_events);
     ++understood_;
-    if (!is_redundant(event_)) add_by_phase();
+    if (is_redundant(from)) return;
+    add_by_phase(from);
+    if (!from.bind_id.empty() && (from.flows_in || from.flows_out)) {
+      add_flow(from, !from.flows_in ? FlowStep::start : from.flows_out ? FlowStep::step : FlowStep::end);
+    }
   }
 
-  void add_by_phase() {
-    const auto async_key = [&](std::string_view name) {
-      const std::string identity =
-          std::string(event_.category).append("\n").append(event_.id).append("\n").append(name);
-      return static_cast<int64_t>(std::hash<std::string>{}(identity) >> 1);
-    };
-    switch (event_.phase) {
-      case 'X': return work_kind_of(event_.category) ? add_work(*work_kind_of(event_.category)) : add_complete();
+  void add_by_phase(const ChromeEvent& from) {
+    switch (from.phase) {
+      case 'X': return work_kind_of(from.category) ? add_work(from, *work_kind_of(from.category)) : add_complete(from);
       case 'B':
-        return add_slice(timed(EventType::begin, kDurationKey), TrackKind::thread, slice_kind_of(event_.category));
-      case 'E': return add_end(TrackKind::thread, kDurationKey);
+        return add_slice(from, timed(from, EventType::begin, kDurationKey), TrackKind::thread,
+                         slice_kind_of(from.category));
+      case 'E': return add_end(from, TrackKind::thread, kDurationKey);
       case 'b':
       case 'S':
-        return add_slice(timed(EventType::begin, async_key(event_.name)), TrackKind::async,
-                         slice_kind_of(event_.category));
+        return add_slice(from, timed(from, EventType::begin, begin_async(from)), TrackKind::async,
+                         slice_kind_of(from.category));
       case 'e':
-      case 'F': return add_end(TrackKind::async, async_key(event_.name));
+      case 'F': return add_end(from, TrackKind::async, end_async(from));
       case 'i':
       case 'I':
-      case 'R': return add_slice(timed(EventType::slice), TrackKind::thread, SliceKind::mark);
+      case 'R':
+      case 'P': return add_slice(from, timed(from, EventType::slice), TrackKind::thread, SliceKind::mark);
       case 'n':
       case 'T':
-      case 'p': return add_slice(timed(EventType::slice), TrackKind::async, SliceKind::mark);
-      case 'M':
-        if (event_.name == "process_name") catalog_.name_process(event_.pid, event_.given_name);
-        if (event_.name == "thread_name") catalog_.name_thread(event_.pid, event_.tid, event_.given_name);
-        return;
+      case 'p': return add_slice(from, timed(from, EventType::slice), TrackKind::async, SliceKind::mark);
+      case 's': return add_flow(from, FlowStep::start);
+      case 't': return add_flow(from, FlowStep::step);
+      case 'f': return add_flow(from, from.binds_to_enclosing ? FlowStep::end : FlowStep::end_at_next_slice);
+      case 'C': return add_counters(from);
+      case 'M': return catalog_.add_metadata(from);
       default: return ingest_.header().count(Anomaly::events_not_imported);
     }
   }
 
-  Event timed(EventType type, int64_t key = kUnknown) {
-    last_ns_ = event_.start_ns + offset_ns_;
+  Event timed(const ChromeEvent& from, EventType type, int64_t key = kUnknown) {
+    last_ns_ = from.start_ns + offset_ns_;
     earliest_ns_ = std::min(earliest_ns_, last_ns_);
     return {.start = last_ns_, .end = type == EventType::slice ? last_ns_ : kUnknown, .correlation = key, .type = type};
   }
 
-  // A slice that had not ended when recording did has a negative duration.
-  void add_complete() {
-    const bool finished = event_.duration_ns >= 0;
-    Event event = timed(finished ? EventType::slice : EventType::begin, event_.correlation);
-    if (finished) event.end = event.start + event_.duration_ns;
-    add_slice(event, TrackKind::thread, slice_kind_of(event_.category));
+  // Returns the id of its tensors.
+  Id store_arguments(const ChromeEvent& from, Event& event) {
+    ArgumentTexts* texts = from.arguments;
+    if (texts == nullptr) return kUnknown;
+    if (!known(texts->rest_id)) texts->rest_id = writer_.text(texts->rest);
+    if (!known(texts->tensors_id)) texts->tensors_id = writer_.text(texts->tensors);
+    event.set_arguments(texts->rest_id);
+    return texts->tensors_id;
   }
 
-  void add_slice(Event event, TrackKind track, SliceKind kind) {
-    is_kineto_ = is_kineto_ || kind == SliceKind::call || event_.category == "cpu_op";
-    const Label label{kind, kind == SliceKind::call ? role_of(event_.name) : CallRole::other, writer_.text(event_.name),
-                      writer_.text(event_.category)};
+  static int64_t async_id(const ChromeEvent& from) { return key_of({from.pid, from.category, from.scope, from.id}); }
+
+  int64_t begin_async(const ChromeEvent& from) {
+    if (open_async_.size() >= kMostRememberedAsyncIds) open_async_.clear();
+    const int64_t key = key_of({from.name}, async_id(from));
+    open_async_.emplace(async_id(from), key);
+    return key;
+  }
+
+  // An end without a name closes the latest begin with its id.
+  int64_t end_async(const ChromeEvent& from) {
+    const int64_t key = key_of({from.name}, async_id(from));
+    const auto [first, past_last] = open_async_.equal_range(async_id(from));
+    for (auto begun = past_last; begun != first;) {
+      if ((--begun)->second == key || from.name.empty()) return open_async_.extract(begun).mapped();
+    }
+    return key;
+  }
+
+  // A slice that had not ended when recording did has a negative duration.
+  void add_complete(const ChromeEvent& from) {
+    const bool finished = from.duration_ns >= 0;
+    Event event = timed(from, finished ? EventType::slice : EventType::begin, from.correlation);
+    if (finished) event.end = event.start + from.duration_ns;
+    add_slice(from, event, TrackKind::thread, slice_kind_of(from.category));
+  }
+
+  Id host_track(const ChromeEvent& from, TrackKind kind) {
+    return catalog_.host_track(kind, from.pid, kind == TrackKind::thread ? from.tid : "");
+  }
+
+  void add_slice(const ChromeEvent& from, Event event, TrackKind track, SliceKind kind) {
+    is_kineto_ = is_kineto_ || kind == SliceKind::call || from.category == "cpu_op";
+    const Label label{.kind = kind,
+                      .role = kind == SliceKind::call ? role_of(from.name) : CallRole::other,
+                      .name = writer_.text(from.name),
+                      .category = writer_.text(from.category),
+                      .domain = writer_.text(from.domain),
+                      .tensors = store_arguments(from, event)};
     event.set_label(writer_.label(label), label);
+    event.set_numbers(from.numbers);
     const bool is_profilers = kind == SliceKind::overhead && event.type == EventType::slice;
-    event.set_track(is_profilers ? catalog_.overhead_track() : catalog_.host_track(track, event_.pid, event_.tid));
-    event.set_arguments(writer_.text(event_.arguments));
+    event.set_track(is_profilers ? catalog_.overhead_track() : host_track(from, track));
     if (starts_work(label.role)) {
       event.flags = kMayStartWork;
-      catalog_.count_launch(event.track);
+      catalog_.note_launch(event.track, from.correlation);
     }
     ingest_.add(event);
   }
 
-  void add_end(TrackKind track, int64_t key) {
-    Event event = timed(EventType::end, key);
-    event.set_track(catalog_.host_track(track, event_.pid, event_.tid));
+  void add_end(const ChromeEvent& from, TrackKind track, int64_t key) {
+    Event event = timed(from, EventType::end, key);
+    event.set_track(host_track(from, track));
+    store_arguments(from, event);
     ingest_.add(event);
   }
 
-  void add_work(WorkKind kind) {
+  void add_flow(const ChromeEvent& from, FlowStep step) {
+    const bool is_bound = !from.bind_id.empty();
+    const int64_t key = is_bound
+                            ? key_of({from.bind_id}, place_.position)
+                            : key_of({from.id_is_local ? from.pid : "", from.category, from.name, from.scope, from.id},
+                                     place_.position);
+    Event event = timed(from, EventType::flow, key);
+    const Label label{.name = writer_.text(from.name), .category = writer_.text(from.category)};
+    event.set_label(writer_.label(label), label);
+    event.role = static_cast<uint8_t>(step);
+    event.set_track(host_track(from, TrackKind::thread));
+    if (!is_bound) store_arguments(from, event);
+    ingest_.add(event);
+  }
+
+  // Each argument is a series of its own.
+  void add_counters(const ChromeEvent& from) {
+    for (const auto& [series, text] : from.values) {
+      double value = 0;
+      const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+      if (error != std::errc{} || end != text.end() || !std::isfinite(value)) {
+        ingest_.header().count(Anomaly::events_not_imported);
+        continue;
+      }
+      std::string name(from.name);
+      if (!from.id.empty()) name += fmt::format("[{}]", from.id);
+      if (series != "value") name += fmt::format(" {}", series);
+      Event event = timed(from, EventType::counter);
+      event.set_value(value);
+      event.set_track(catalog_.host_track(TrackKind::counter, from.pid, name));
+      ingest_.add(event);
+    }
+  }
+
+  void add_work(const ChromeEvent& from, WorkKind kind) {
     is_kineto_ = true;
     // Work whose times were lost is dated 0. It is swept beside its neighbour in the file, where its launch is.
-    const bool has_start = event_.start_ns != 0 || event_.duration_ns > 0;
-    Event event = has_start ? timed(EventType::work) : Event{.start = last_ns_, .type = EventType::work};
-    if (has_start && event_.duration_ns >= 0) event.end = event.start + event_.duration_ns;
-    event.correlation = event_.correlation;
-    event.bytes = event_.bytes;
-    if (event_.graph_node > 0) event.graph_node = event_.graph_node;
-    if (event_.graph > 0) event.set_graph(event_.graph);
-    Config config{.kind = kind, .name = writer_.text(event_.name), .shape = event_.shape};
-    if (kind == WorkKind::memcpy) describe_copy(event_.name, config);
+    const bool has_start = from.start_ns != 0 || from.duration_ns > 0;
+    Event event = has_start ? timed(from, EventType::work) : Event{.start = last_ns_, .type = EventType::work};
+    if (has_start && from.duration_ns >= 0) event.end = event.start + from.duration_ns;
+    event.correlation = from.correlation;
+    event.external_id = from.numbers[kExternalId];
+    event.bytes = value_or(from.bytes, from.mapped_bytes);
+    if (from.graph_node > 0) event.graph_node = from.graph_node;
+    if (from.graph > 0) event.set_graph(from.graph);
+    Config config{.kind = kind, .name = writer_.text(from.name), .shape = from.shape};
+    if (kind == WorkKind::memcpy) describe_copy(from.name, config);
+    if (known(from.mapped_bytes)) config.memory = MemoryKind::mapped;
     event.set_config(writer_.config(config), kind);
-    event.set_arguments(writer_.text(event_.arguments));
-    const std::string_view stream = event_.tid.substr(event_.tid.rfind(' ') + 1);  // "7", or "stream 7"
-    event.set_track(catalog_.stream_track(value_or(event_.device, number_in(event_.pid)),
-                                          value_or(event_.stream, number_in(stream))));
+    store_arguments(from, event);
+    event.set_track(catalog_.stream_track(from));
     ingest_.add(event);
   }
 
@@ -216,9 +286,8 @@ class ChromeSource {
   TraceWriter& writer_;
   InputPlace place_;
   ChromeCatalog catalog_;
-  ChromeCatalog::Preamble preamble_;
-  ChromeEventParser parser_;
-  ChromeEvent event_;
+  ChromePreamble preamble_;
+  std::multimap<int64_t, int64_t> open_async_;  // the keys of begins, by their id
   int64_t offset_ns_ = 0;
   int64_t earliest_ns_ = kForever;
   int64_t last_ns_ = 0;

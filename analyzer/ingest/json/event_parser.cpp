@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <deque>
 #include <unordered_map>
-#include <vector>
 
-#include "analyzer/base/text.h"
+#include "analyzer/base/json.h"
 #include "analyzer/ingest/json/repair.h"
 
 namespace ridgeline {
@@ -15,26 +15,25 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
-constexpr size_t kBytesPerEntry = 128;
-constexpr size_t kMostRememberedBytes = 16 << 20;
+constexpr size_t kBatchBytes = 1 << 20;
+constexpr size_t kBatchEvents = 4096;
+constexpr size_t kBytesPerEntry = 192;
+constexpr size_t kMostRememberedBytes = 8 << 20;
 
-// PyTorch's own bookkeeping: unique to each event, and implied by nesting and correlation.
-constexpr auto kBookkeeping = std::to_array<std::string_view>(
-    {"External id", "external id", "external ts", "Ev Idx", "Record function id", "Python id", "Python parent id"});
 // Computed afresh from the launch and the device.
 constexpr auto kDerivedOfWork = std::to_array<std::string_view>(
     {"blocks per SM", "warps per SM", "est. achieved occupancy %", "memory bandwidth (GB/s)", "queued"});
 
-std::string_view trimmed(std::string_view text, std::string_view also = {}) {
-  const auto pads = [&](char c) { return static_cast<unsigned char>(c) <= ' ' || std::ranges::count(also, c) > 0; };
-  while (!text.empty() && pads(text.front())) text.remove_prefix(1);
-  while (!text.empty() && pads(text.back())) text.remove_suffix(1);
+std::string_view trimmed(std::string_view text, char first = ' ', char last = ' ') {
+  const auto is_space = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
+  while (!text.empty() && (is_space(text.front()) || text.front() == first)) text.remove_prefix(1);
+  while (!text.empty() && (is_space(text.back()) || text.back() == last)) text.remove_suffix(1);
   return text;
 }
 
 // Also from a string, as ROCm writes some. kUnknown unless it is a whole number from 0 up.
 int64_t count_in(std::string_view json) {
-  const std::string_view text = trimmed(json, "\"");
+  const std::string_view text = trimmed(json, '"', '"');
   int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   return error == std::errc{} && end == text.end() && value >= 0 ? value : kUnknown;
@@ -42,7 +41,7 @@ int64_t count_in(std::string_view json) {
 
 Dimensions dimensions_in(std::string_view json) {
   Dimensions sizes{1, 1, 1};
-  std::string_view rest = trimmed(json, "[]");
+  std::string_view rest = trimmed(json, '[', ']');
   for (int64_t& size : sizes) {
     size = count_in(rest.substr(0, rest.find(',')));
     if (!known(size)) return kUnknownDimensions;
@@ -53,9 +52,11 @@ Dimensions dimensions_in(std::string_view json) {
 }
 
 bool take_work_argument(std::string_view key, std::string_view json, ChromeEvent& event) {
-  for (const auto& [name, field] : {std::pair{"device", &event.device},
+  for (const auto& [name, field] : {std::pair<std::string_view, int64_t*>{"device", &event.device},
                                     {"stream", &event.stream},
+                                    {"launching pid", &event.launcher},
                                     {"bytes", &event.bytes},
+                                    {"mapped bytes", &event.mapped_bytes},
                                     {"graph id", &event.graph},
                                     {"graph node id", &event.graph_node},
                                     {"registers per thread", &event.shape.registers},
@@ -63,17 +64,19 @@ bool take_work_argument(std::string_view key, std::string_view json, ChromeEvent
                                     {"local memory per thread", &event.shape.local_bytes}}) {
     if (key == name) return known(*field = count_in(json));
   }
-  for (const auto& [name, field] :
-       {std::pair{"grid", &event.shape.grid}, {"block", &event.shape.block}, {"global", &event.shape.global}}) {
+  for (const auto& [name, field] : {std::pair<std::string_view, Dimensions*>{"grid", &event.shape.grid},
+                                    {"block", &event.shape.block},
+                                    {"global", &event.shape.global}}) {
     if (key == name) return known((*field = dimensions_in(json))[0]);
   }
   return std::ranges::count(kDerivedOfWork, key) > 0;
 }
 
-std::string_view raw(ondemand::value value) { return trimmed(simdjson::to_json_string(value).value()); }
-
-std::string_view text_or_raw(ondemand::value value) {
-  return value.type().value() == ondemand::json_type::string ? value.get_string().value() : raw(value);
+std::string_view raw(ondemand::value value) {
+  std::string_view json = value.raw_json_token();
+  if (json.starts_with('[') || json.starts_with('{')) json = simdjson::to_json_string(value).value();
+  while (!json.empty() && static_cast<unsigned char>(json.back()) <= ' ') json.remove_suffix(1);
+  return json;
 }
 
 }  // namespace
@@ -85,105 +88,227 @@ std::optional<WorkKind> work_kind_of(std::string_view category) {
   return std::nullopt;
 }
 
-struct ChromeEventParser::State {
-  ondemand::parser parser;
-  simdjson::dom::parser validator;
-  std::string padded;
-  std::string written;
-  std::unordered_map<std::string, std::string> objects;  // by their arguments as written
-  size_t remembered_bytes = 0;
-  std::vector<std::pair<std::string_view, std::string_view>> arguments;
+SliceKind slice_kind_of(std::string_view category) {
+  if (category == "cpu_op" || category == "Operator") return SliceKind::op;
+  if (category == "cuda_runtime" || category == "cuda_driver" || category == "Runtime") return SliceKind::call;
+  if (category == "user_annotation") return SliceKind::range;
+  return category == "overhead" ? SliceKind::overhead : SliceKind::generic;
+}
 
-  // Throws simdjson_error.
+class EventBatch::Parser {
+ public:
+  // simdjson's padding must follow the text.
   void parse(std::string_view text, ChromeEvent& event) {
-    event = {};
-    arguments.clear();
-    padded.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
-    ondemand::document document = parser.iterate(padded.data(), text.size(), padded.size());
-    for (ondemand::field field : document.get_object()) {
-      const std::string_view key = field.unescaped_key();
-      read_field(key, field.value(), event);
+    if (parses(text, event)) return;
+    std::string& repaired = owned_.emplace_back(repaired_json(text));
+    const size_t size = repaired.size();
+    repaired.append(simdjson::SIMDJSON_PADDING, ' ');
+    event = {.health = ChromeEvent::Health::mended};
+    if (!parses({repaired.data(), size}, event)) event.health = ChromeEvent::Health::damaged;
+  }
+
+  void clear() {
+    owned_.clear();
+    if (remembered_bytes_ < kMostRememberedBytes) return;
+    texts_.clear();
+    remembered_bytes_ = 0;
+  }
+
+ private:
+  bool parses(std::string_view text, ChromeEvent& event) {
+    try {
+      arguments_.clear();
+      has_escapes_ = text.find('\\') != std::string_view::npos;
+      ondemand::document document = parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING);
+      bool is_empty = true;
+      for (ondemand::field field : document.get_object()) {
+        const std::string_view key = key_of(field);
+        read_field(key, field.value(), event);
+        is_empty = false;
+      }
+      if (document.current_location().error() == simdjson::SUCCESS) return false;
+      if (is_empty) event.health = ChromeEvent::Health::empty;
+      // Only now, since the category may come after them.
+      place_arguments(event);
+      return true;
+    } catch (const simdjson::simdjson_error&) {
+      return false;
     }
-    // Only now, since the category may come after them.
-    place_arguments(event);
+  }
+
+  // Text without escapes, which is nearly all, is used where it lies.
+  std::string_view key_of(ondemand::field& field) {
+    const char* first = field.key().raw();
+    const char* last = first;
+    while (*last != '"' && *last != '\\') ++last;
+    return *last == '"' ? std::string_view(first, last) : owned_.emplace_back(field.unescaped_key().value());
+  }
+
+  std::string_view text_of(std::string_view json) {
+    if (!json.starts_with('"')) return json;
+    if (!has_escapes_ || json.find('\\') == std::string_view::npos) return json.substr(1, json.size() - 2);
+    return owned_.emplace_back(validator_.parse(json.data(), json.size()).get_string().value());
   }
 
   void read_field(std::string_view key, ondemand::value value, ChromeEvent& event) {
-    if (key == "ph") {
-      const std::string_view phase = text_or_raw(value);
-      event.phase = phase.size() == 1 ? phase[0] : '\0';
-    } else if (key == "ts" || key == "dur") {
-      (key == "ts" ? event.start_ns : event.duration_ns) = microseconds_to_ns(text_or_raw(value));
-    } else if (key == "name" || key == "cat") {
-      (key == "name" ? event.name : event.category) = text_or_raw(value);
-    } else if (key == "pid" || key == "tid") {
-      (key == "pid" ? event.pid : event.tid) = text_or_raw(value);
-    } else if (key == "id") {
-      event.id = text_or_raw(value);
-    } else if (key == "id2" && value.type().value() == ondemand::json_type::object) {
-      for (ondemand::field scope : value.get_object()) event.id = text_or_raw(scope.value());
-    } else if (key == "args" && value.type().value() == ondemand::json_type::object) {
-      for (ondemand::field argument : value.get_object()) {
-        const std::string_view name = argument.unescaped_key();
-        arguments.emplace_back(name, raw(argument.value()));
+    if (key == "args" || key == "id2") {
+      if (value.type().value() == ondemand::json_type::object) read_members(key, value, event);
+      return;
+    }
+    const std::string_view text = text_of(raw(value));
+    if (key == "ph")
+      event.phase = text.size() == 1 ? text[0] : '\0';
+    else if (key == "ts")
+      event.start_ns = microseconds_to_ns(text);
+    else if (key == "dur")
+      event.duration_ns = microseconds_to_ns(text);
+    else if (key == "name")
+      event.name = text;
+    else if (key == "cat")
+      event.category = text;
+    else if (key == "pid")
+      event.pid = text;
+    else if (key == "tid")
+      event.tid = text;
+    else if (key == "id")
+      event.id = text;
+    else if (key == "scope")
+      event.scope = text;
+    else if (key == "bp")
+      event.binds_to_enclosing = text == "e";
+    else if (key == "bind_id")
+      event.bind_id = text;
+    else if (key == "flow_in")
+      event.flows_in = text == "true";
+    else if (key == "flow_out")
+      event.flows_out = text == "true";
+  }
+
+  void read_members(std::string_view object_key, ondemand::value object, ChromeEvent& event) {
+    for (ondemand::field field : object.get_object()) {
+      const std::string_view key = key_of(field);
+      if (object_key == "args") {
+        arguments_.emplace_back(key, raw(field.value()));
+      } else {
+        event.id_is_local = key == "local";
+        event.id = text_of(raw(field.value()));
       }
     }
   }
 
   void place_arguments(ChromeEvent& event) {
-    const bool is_work = work_kind_of(event.category).has_value();
-    const bool is_call = is_work || event.category.starts_with("cuda_") || event.category == "Runtime";
-    if (event.phase == 'M') return place_metadata(event);
-    std::erase_if(arguments, [&](const auto& argument) {
-      const auto& [key, json] = argument;
-      if (is_call && key == "correlation") event.correlation = count_in(json);
-      return (key == "correlation" && known(event.correlation)) || std::ranges::count(kBookkeeping, key) > 0 ||
-             (is_work && take_work_argument(key, json, event));
-    });
-    if (!arguments.empty()) event.arguments = as_object();
-  }
-
-  void place_metadata(ChromeEvent& event) {
-    for (const auto& [key, json] : arguments) {
-      if (key != "name") continue;
-      const simdjson::dom::element name = validator.parse(json.data(), json.size());
-      event.given_name = name.is_string() ? name.get_string().value() : "";
+    if (event.phase == 'M' || event.phase == 'C') {
+      for (const auto& [key, json] : arguments_) event.values.emplace_back(key, text_of(json));
+      return;
     }
+    if (arguments_.empty()) return;
+    const bool is_complete = event.phase == 'X';
+    const bool is_work = is_complete && work_kind_of(event.category).has_value();
+    const SliceKind kind = slice_kind_of(event.category);
+    written_.clear();
+    for (auto [key, json] : arguments_) {
+      if (is_complete && (is_work || kind == SliceKind::call) && key == "correlation" &&
+          known(event.correlation = count_in(json))) {
+        continue;
+      }
+      if (kind == SliceKind::range && key == "domain" && json.starts_with('"')) {
+        event.domain = text_of(json);
+        continue;
+      }
+      if (is_work && take_work_argument(key, json, event)) continue;
+      // The arguments of a begin may be merged with its end's, which needs them whole.
+      const std::optional<ArgumentSlot> slot = is_complete || event.phase == 'i' ? slot_of_argument(key) : std::nullopt;
+      const bool has_hole = slot && (!is_work || slot == kExternalId) && !json.starts_with('"') &&
+                            !known(event.numbers.at(*slot)) && known(event.numbers.at(*slot) = count_in(json));
+      const bool is_tensors = kind == SliceKind::op && event.phase != 'E' && describes_tensors(key);
+      written_.push_back({key, has_hole ? "" : json, has_hole ? hole_for(*slot) : is_tensors ? kTensors : kOther});
+    }
+    if (!written_.empty()) event.arguments = &texts_of_written();
   }
 
   // Most events repeat the arguments of an earlier one, so each set is validated once.
-  std::string_view as_object() {
-    written.clear();
-    for (const auto& [key, json] : arguments) written.append(key).append(1, '\0').append(json).append(1, '\0');
-    if (const auto found = objects.find(written); found != objects.end()) return found->second;
-    std::string object;
-    for (const auto& [key, json] : arguments)
-      object.append(object.empty() ? "{" : ",").append(json_quoted(key)).append(":").append(json);
-    object = simdjson::minify(validator.parse(object += '}').value());
-    remembered_bytes += 2 * written.size() + kBytesPerEntry;
-    if (remembered_bytes > kMostRememberedBytes) {
-      objects.clear();
-      remembered_bytes = 0;
+  ArgumentTexts& texts_of_written() {
+    signature_.clear();
+    for (const Argument& argument : written_) {
+      const std::array<uint32_t, 2> sizes{static_cast<uint32_t>(argument.key.size() << 8) + argument.place,
+                                          static_cast<uint32_t>(argument.json.size())};
+      signature_.append(reinterpret_cast<const char*>(&sizes), sizeof(sizes))
+          .append(argument.key)
+          .append(argument.json);
     }
-    return objects[written] = std::move(object);
+    if (const auto found = texts_.find(signature_); found != texts_.end()) return found->second;
+    ArgumentTexts texts;
+    for (const auto& [key, json, place] : written_) {
+      const bool is_hole = place != kTensors && place != kOther;
+      add_member(place == kTensors ? texts.tensors : texts.rest, key, is_hole ? std::string(1, place) : compact(json));
+    }
+    remembered_bytes_ += 2 * signature_.size() + kBytesPerEntry;
+    return texts_[signature_] = std::move(texts);
   }
+
+  // Numbers keep their digits. Throws if it is not JSON.
+  std::string compact(std::string_view json) {
+    const simdjson::error_code problem = validator_.parse(json.data(), json.size()).error();
+    // simdjson refuses integers beyond 64 bits.
+    if (problem != simdjson::SUCCESS && !Json::accept(json)) throw simdjson::simdjson_error(problem);
+    std::string text(json.size() + simdjson::SIMDJSON_PADDING, ' ');
+    size_t size = 0;
+    if (const auto error = simdjson::minify(json.data(), json.size(), text.data(), size)) {
+      throw simdjson::simdjson_error(error);
+    }
+    text.resize(size);
+    return text;
+  }
+
+  static constexpr char kTensors = 't';
+  static constexpr char kOther = 'o';
+  struct Argument {
+    std::string_view key;
+    std::string_view json;
+    char place;  // one of the two above, or a hole
+  };
+
+  ondemand::parser parser_;
+  simdjson::dom::parser validator_;
+  bool has_escapes_ = false;
+  std::deque<std::string> owned_;
+  std::vector<std::pair<std::string_view, std::string_view>> arguments_;
+  std::vector<Argument> written_;
+  std::string signature_;
+  std::unordered_map<std::string, ArgumentTexts> texts_;
+  size_t remembered_bytes_ = 0;
 };
 
-ChromeEventParser::ChromeEventParser() : state_(std::make_unique<State>()) {}
+EventBatch::EventBatch() : parser_(std::make_unique<Parser>()) {}
 
-ChromeEventParser::~ChromeEventParser() = default;
+EventBatch::~EventBatch() = default;
 
-ChromeEventParser::Outcome ChromeEventParser::parse(std::string_view text, ChromeEvent& event) {
-  const auto parses = [&](std::string_view json) {
-    try {
-      state_->parse(json, event);
-      return true;
-    } catch (const simdjson::simdjson_error&) {
-      return false;
-    }
-  };
-  if (parses(text)) return Outcome::clean;
-  return parses(repaired_json(text)) ? Outcome::mended : Outcome::damaged;
+void EventBatch::add(std::string_view text) {
+  text_ += text;
+  ends_.push_back(text_.size());
+}
+
+bool EventBatch::is_full() const { return text_.size() >= kBatchBytes || ends_.size() >= kBatchEvents; }
+
+void EventBatch::parse() {
+  text_.append(simdjson::SIMDJSON_PADDING, ' ');
+  size_t start = 0;
+  for (const size_t end : ends_) {
+    parser_->parse({text_.data() + start, end - start}, events_.emplace_back());
+    start = end;
+  }
+}
+
+void EventBatch::clear() {
+  // The buffers that a huge event needed would otherwise stay, in every batch.
+  if (text_.size() > 4 * kBatchBytes) {
+    parser_ = std::make_unique<Parser>();
+    std::string().swap(text_);
+  }
+  text_.clear();
+  ends_.clear();
+  events_.clear();
+  parser_->clear();
 }
 
 }  // namespace ridgeline

@@ -1,59 +1,92 @@
-// Reads the fields of one Chrome trace event.
+// Reads the fields of Chrome trace events, a batch at a time.
 #pragma once
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "schemas/vocabulary.h"
+#include "analyzer/store/rows.h"
 
 namespace ridgeline {
 
-// Its views last until the next event is parsed.
+// The arguments that have no field of their own, as valid JSON objects or empty. Equal ones share an instance.
+struct ArgumentTexts {
+  std::string tensors;
+  std::string rest;
+  // For whoever stores them.
+  Id tensors_id = kUnknown;
+  Id rest_id = kUnknown;
+};
+
+// What it points to lasts until its batch is cleared.
 struct ChromeEvent {
+  enum class Health : char { clean, mended, damaged, empty };
+
+  Health health = Health::clean;
   char phase = 0;
+  bool binds_to_enclosing = false;
+  bool flows_in = false;
+  bool flows_out = false;
+  bool id_is_local = false;
   std::string_view name;
   std::string_view category;
   // Numbers or text, as written.
   std::string_view pid;
   std::string_view tid;
   std::string_view id;
+  std::string_view scope;
+  std::string_view bind_id;
   int64_t start_ns = kUnknown;
   int64_t duration_ns = 0;  // kUnknown if it is given but is no number
 
-  // Arguments that have a place of their own.
+  // Only for ranges.
+  std::string_view domain;
+  // Only for calls and GPU work.
   int64_t correlation = kUnknown;
   // Only for GPU work.
   int64_t device = kUnknown;
   int64_t stream = kUnknown;
+  int64_t launcher = kUnknown;  // the pid, in Ridgeline's exports of several processes
   int64_t bytes = kUnknown;
+  int64_t mapped_bytes = kUnknown;
   int64_t graph = kUnknown;
   int64_t graph_node = kUnknown;
   LaunchShape shape;
-  // Only for metadata.
-  std::string_view given_name;
+  // Only for counters and metadata: each argument's key and its text.
+  std::vector<std::pair<std::string_view, std::string_view>> values;
 
-  std::string_view arguments;  // the rest, as a valid JSON object; empty if there are none
+  ArgumentTexts* arguments = nullptr;
+  ArgumentNumbers numbers = kNoArgumentNumbers;
 };
 
-// The kind of GPU work that a category of PyTorch's stands for, of any year.
+// These know PyTorch's categories of any year.
 std::optional<WorkKind> work_kind_of(std::string_view category);
+SliceKind slice_kind_of(std::string_view category);
 
-class ChromeEventParser {
+// Batches share nothing, so each may be parsed on a thread of its own.
+class EventBatch {
  public:
-  enum class Outcome { clean, mended, damaged };
+  EventBatch();
+  EventBatch(const EventBatch&) = delete;
+  EventBatch& operator=(const EventBatch&) = delete;
+  ~EventBatch();
 
-  ChromeEventParser();
-  ChromeEventParser(const ChromeEventParser&) = delete;
-  ChromeEventParser& operator=(const ChromeEventParser&) = delete;
-  ~ChromeEventParser();
-
-  Outcome parse(std::string_view text, ChromeEvent& event);
+  void add(std::string_view text);
+  [[nodiscard]] bool is_full() const;
+  void parse();
+  [[nodiscard]] std::span<const ChromeEvent> events() const { return events_; }
+  void clear();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class Parser;
+
+  std::string text_;
+  std::vector<size_t> ends_;
+  std::vector<ChromeEvent> events_;
+  std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace ridgeline

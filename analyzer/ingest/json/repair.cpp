@@ -6,15 +6,10 @@
 
 #include "analyzer/base/text.h"
 #include "analyzer/ingest/event.h"
-#include "analyzer/ingest/json/scanner.h"
+#include "analyzer/ingest/json/broken_strings.h"
 
 namespace ridgeline {
 namespace {
-
-char first_after_space(std::string_view text) {
-  const size_t at = text.find_first_not_of(kJsonSpace);
-  return at != std::string_view::npos ? text[at] : ',';
-}
 
 // `rest` starts with a backslash. Returns the length of the valid escape there, or 0.
 size_t escape_length(std::string_view rest) {
@@ -29,19 +24,22 @@ size_t escape_length(std::string_view rest) {
 
 // Moves past the string that `rest` starts with.
 std::string take_string(std::string_view& rest) {
-  const auto closes_at = [&](size_t at) {
-    return rest[at] == '"' && may_follow_string(first_after_space(rest.substr(at + 1)));
-  };
   size_t end = 1;
-  bool escapes_are_valid = true;
-  for (; end < rest.size() && !closes_at(end); ++end) {
-    if (rest[end] != '\\') continue;
-    const size_t length = escape_length(rest.substr(end));
-    escapes_are_valid = escapes_are_valid && length > 0;
-    end += std::max<size_t>(length, 2) - 1;
+  for (bool closed = false; !closed;) {
+    end = rest.find_first_of("\"\\", end);
+    if (end == std::string_view::npos) return std::string(std::exchange(rest, {}));
+    const StringStep step = step_in_string(rest[end - 1], rest.substr(end));
+    end += step.length;
+    closed = step.closes;
   }
-  const std::string_view content = rest.substr(1, end - 1);
-  rest.remove_prefix(std::min(end + 1, rest.size()));
+  const std::string_view content = rest.substr(1, end - 2);
+  rest.remove_prefix(end);
+  bool escapes_are_valid = true;
+  for (size_t at = 0; escapes_are_valid && (at = content.find('\\', at)) != std::string_view::npos;) {
+    const size_t length = escape_length(content.substr(at));
+    escapes_are_valid = length > 0;
+    at += length;
+  }
   // A writer that got one escape wrong wrote none: the \t of C:\work\train.py is no tab.
   if (!escapes_are_valid) return json_quoted(content);
   std::string json = "\"";
@@ -86,7 +84,10 @@ std::string repaired_json(std::string_view text) {
 int64_t microseconds_to_ns(std::string_view number) {
   const bool negative = number.starts_with('-');
   if (negative) number.remove_prefix(1);
-  __extension__ __int128 digits = 0;
+  // Nineteen digits hold any time to the nanosecond; the twentieth only rounds.
+  constexpr uint64_t kRoomForADigit = 1'000'000'000'000'000'000;
+  uint64_t digits = 0;
+  char first_dropped = 0;
   int exponent = 3;
   bool in_fraction = false;
   bool any_digit = false;
@@ -95,8 +96,9 @@ int64_t microseconds_to_ns(std::string_view number) {
     if (c == '.' && !std::exchange(in_fraction, true)) continue;
     if (c < '0' || c > '9') return kUnknown;
     any_digit = true;
-    const bool has_room = (digits >> 100) == 0;
+    const bool has_room = digits < kRoomForADigit;
     if (has_room) digits = digits * 10 + (c - '0');
+    if (!has_room && first_dropped == 0) first_dropped = c;
     if (has_room == in_fraction) exponent += in_fraction ? -1 : 1;
   }
   if (!number.empty()) {
@@ -106,10 +108,14 @@ int64_t microseconds_to_ns(std::string_view number) {
     if (error != std::errc{} || end != number.end()) return kUnknown;
     exponent += written;
   }
-  for (; exponent > 0 && digits != 0 && digits < kLargestTimeNs; --exponent) digits *= 10;
+  if (exponent == 0 && first_dropped >= '5') ++digits;
+  for (; exponent > 0 && digits != 0; --exponent) {
+    if (digits >= kRoomForADigit) return kUnknown;
+    digits *= 10;
+  }
   for (; exponent < 0 && digits != 0; ++exponent) digits = (digits + (exponent == -1 ? 5 : 0)) / 10;
   if (!any_digit || digits >= kLargestTimeNs) return kUnknown;
-  return static_cast<int64_t>(negative ? -digits : digits);
+  return static_cast<int64_t>(digits) * (negative ? -1 : 1);
 }
 
 }  // namespace ridgeline

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analyzer/ingest/files/foreign_table.h"
+#include "analyzer/ingest/files/device_columns.h"
 
 namespace ridgeline {
 namespace {
@@ -35,38 +35,35 @@ NsysCatalog::NsysCatalog(const Database& database, Ingest& ingest, const InputPl
 }
 
 void NsysCatalog::load_devices() {
-  const auto add_gpu = [&](const Statement& row) {
-    const auto small = [&](int column) { return row.integer(column) >= 0 && row.integer(column) < (1 << 20); };
-    const DeviceProperties properties{
-        .sms = row.integer(4),
-        .compute_major = row.integer(5),
-        .compute_minor = row.integer(6),
-        .memory_bytes = row.integer(7),
-        .cache_bytes = row.integer(8),
-        .clock_khz = row.integer(9) > 0 ? row.integer(9) / 1000 : kUnknown,
-        .warp_size = row.integer(10),
-        .threads_per_block = row.integer(11),
-        .threads_per_sm = small(10) && small(12) ? row.integer(10) * row.integer(12) : kUnknown,
-        .blocks_per_sm = row.integer(13),
-        .registers_per_block = row.integer(14),
-        .registers_per_sm = row.integer(15),
-        .shared_bytes_per_block = row.integer(16),
-        .shared_bytes_per_block_optin = row.integer(17),
-        .shared_bytes_per_sm = row.integer(18),
-        // What an SM has beyond the most that one block may take.
-        .reserved_shared_bytes_per_block = small(17) && small(18) ? row.integer(18) - row.integer(17) : kUnknown};
+  const auto add_gpu = [&](const Statement& row, DeviceProperties properties) {
+    properties.clock_khz = properties.clock_khz > 0 ? properties.clock_khz / 1000 : kUnknown;
+    // What an SM has beyond the most that one block may take.
+    properties.reserved_shared_bytes_per_block =
+        minus(properties.shared_bytes_per_sm, properties.shared_bytes_per_block_optin);
     // Spelled as the CUDA collector does.
     std::string uuid(row.text(3));
     std::erase(uuid, '-');
     gpus_[row.integer(0)] = {row.integer(1),
                              {.identity = uuid, .name = std::string(row.text(2)), .properties = properties}};
   };
-  for_each_row(
-      database_, "TARGET_INFO_GPU",
-      {"id", "cuDevice", "name", "uuid", "smCount", "computeMajor", "computeMinor", "totalMemory", "l2CacheSize",
-       "clockRate", "threadsPerWarp", "maxThreadsPerBlock", "maxWarpsPerSm", "maxBlocksPerSm", "maxRegistersPerBlock",
-       "maxRegistersPerSm", "maxShmemPerBlock", "maxShmemPerBlockOptin", "maxShmemPerSm"},
-      add_gpu);
+  using Has = DeviceProperties;
+  for_each_device(database_, "TARGET_INFO_GPU", {"id", "cuDevice", "name", "uuid"},
+                  {{"smCount", &Has::sms},
+                   {"computeMajor", &Has::compute_major},
+                   {"computeMinor", &Has::compute_minor},
+                   {"totalMemory", &Has::memory_bytes},
+                   {"l2CacheSize", &Has::cache_bytes},
+                   {"clockRate", &Has::clock_khz},
+                   {"threadsPerWarp", &Has::warp_size},
+                   {"maxThreadsPerBlock", &Has::threads_per_block},
+                   {"maxWarpsPerSm", &Has::threads_per_sm},
+                   {"maxBlocksPerSm", &Has::blocks_per_sm},
+                   {"maxRegistersPerBlock", &Has::registers_per_block},
+                   {"maxRegistersPerSm", &Has::registers_per_sm},
+                   {"maxShmemPerBlock", &Has::shared_bytes_per_block},
+                   {"maxShmemPerBlockOptin", &Has::shared_bytes_per_block_optin},
+                   {"maxShmemPerSm", &Has::shared_bytes_per_sm}},
+                  add_gpu);
   for_each_row(database_, "TARGET_INFO_CUDA_DEVICE", {"pid", "cudaId", "gpuId"},
                [&](const Statement& row) { gpus_by_user_[{row.integer(0), row.integer(1)}] = row.integer(2); });
 }

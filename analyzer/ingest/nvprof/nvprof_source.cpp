@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "analyzer/ingest/files/cuda_events.h"
+#include "analyzer/ingest/files/device_columns.h"
 #include "analyzer/ingest/files/event_tables.h"
 #include "analyzer/ingest/names.h"
 #include "analyzer/ingest/nvprof/call_names.h"
@@ -86,33 +87,28 @@ class NvprofSource {
   }
 
   void load_devices() {
-    const auto add = [&](const Statement& row) {
-      const auto small = [&](int column) { return row.integer(column) >= 0 && row.integer(column) < (1 << 20); };
-      devices_[row.integer(0)] = {
-          .name = text(row.integer(1)),
-          .properties = {.sms = row.integer(2),
-                         .compute_major = row.integer(3),
-                         .compute_minor = row.integer(4),
-                         .memory_bytes = row.integer(5),
-                         .cache_bytes = row.integer(6),
-                         .clock_khz = row.integer(7),
-                         .warp_size = row.integer(8),
-                         .threads_per_block = row.integer(9),
-                         .threads_per_sm = small(8) && small(10) ? row.integer(8) * row.integer(10) : kUnknown,
-                         .blocks_per_sm = row.integer(11),
-                         .registers_per_block = row.integer(12),
-                         .registers_per_sm = row.integer(13),
-                         .shared_bytes_per_block = row.integer(14),
-                         .shared_bytes_per_sm = row.integer(15),
-                         // nvprof serves no GPU since Ampere, the first to reserve any.
-                         .reserved_shared_bytes_per_block = 0}};
+    const auto add = [&](const Statement& row, DeviceProperties properties) {
+      // nvprof serves no GPU since Ampere, the first to reserve any.
+      properties.reserved_shared_bytes_per_block = 0;
+      devices_[row.integer(0)] = {.name = text(row.integer(1)), .properties = properties};
     };
-    for_each_row(database_, table_of("DEVICE"),
-                 {"id", "name", "numMultiprocessors", "computeCapabilityMajor", "computeCapabilityMinor",
-                  "globalMemorySize", "l2CacheSize", "coreClockRate", "numThreadsPerWarp", "maxThreadsPerBlock",
-                  "maxWarpsPerMultiprocessor", "maxBlocksPerMultiprocessor", "maxRegistersPerBlock",
-                  "maxRegistersPerMultiprocessor", "maxSharedMemoryPerBlock", "maxSharedMemoryPerMultiprocessor"},
-                 add);
+    using Has = DeviceProperties;
+    for_each_device(database_, table_of("DEVICE"), {"id", "name"},
+                    {{"numMultiprocessors", &Has::sms},
+                     {"computeCapabilityMajor", &Has::compute_major},
+                     {"computeCapabilityMinor", &Has::compute_minor},
+                     {"globalMemorySize", &Has::memory_bytes},
+                     {"l2CacheSize", &Has::cache_bytes},
+                     {"coreClockRate", &Has::clock_khz},
+                     {"numThreadsPerWarp", &Has::warp_size},
+                     {"maxThreadsPerBlock", &Has::threads_per_block},
+                     {"maxWarpsPerMultiprocessor", &Has::threads_per_sm},
+                     {"maxBlocksPerMultiprocessor", &Has::blocks_per_sm},
+                     {"maxRegistersPerBlock", &Has::registers_per_block},
+                     {"maxRegistersPerMultiprocessor", &Has::registers_per_sm},
+                     {"maxSharedMemoryPerBlock", &Has::shared_bytes_per_block},
+                     {"maxSharedMemoryPerMultiprocessor", &Has::shared_bytes_per_sm}},
+                    add);
   }
 
   // String 0 stands for none.

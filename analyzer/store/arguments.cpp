@@ -1,0 +1,39 @@
+#include "analyzer/store/arguments.h"
+
+#include "analyzer/base/json.h"
+#include "analyzer/base/text.h"
+
+namespace ridgeline {
+
+void add_member(std::string& object, std::string_view key, std::string_view value) {
+  if (object.empty()) {
+    object += '{';
+  } else {
+    object.back() = ',';
+  }
+  object.append(json_quoted(key)).append(":").append(value).append("}");
+}
+
+std::string with_numbers(std::string_view text, const ArgumentNumbers& numbers) {
+  std::string filled;
+  for (const char c : text) {
+    if (c < hole_for(0) || c >= hole_for(numbers.size())) {
+      filled += c;
+    } else {
+      const int64_t number = numbers.at(c - hole_for(0));
+      filled += known(number) ? std::to_string(number) : "null";
+    }
+  }
+  return filled;
+}
+
+std::string merged_objects(std::string_view first, std::string_view second) {
+  auto merged = Json::object();
+  for (const std::string_view text : {first, second}) {
+    const auto object = Json::parse(text, nullptr, false);
+    if (object.is_object()) merged.update(object);
+  }
+  return merged.empty() ? "" : merged.dump();
+}
+
+}  // namespace ridgeline

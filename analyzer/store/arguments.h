@@ -1,0 +1,43 @@
+// An event's arguments are a JSON object, stored so that what repeats is stored once: an operator's tensors go with
+// its label, and ids that differ in every event go in its row and leave holes in the text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "schemas/vocabulary.h"
+
+namespace ridgeline {
+
+// GPU work has only the first.
+enum ArgumentSlot : size_t { kExternalId, kSecondId, kEventIndex, kSequenceNumber };
+using ArgumentNumbers = std::array<int64_t, 4>;
+inline constexpr ArgumentNumbers kNoArgumentNumbers{kUnknown, kUnknown, kUnknown, kUnknown};
+
+// No JSON text holds these bytes. views.sql fills them in too.
+constexpr char hole_for(size_t slot) { return static_cast<char>(1 + slot); }
+
+constexpr std::optional<ArgumentSlot> slot_of_argument(std::string_view key) {
+  if (key == "External id" || key == "external id" || key == "Python id") return kExternalId;
+  if (key == "Record function id" || key == "Python parent id" || key == "external ts" || key == "correlation") {
+    return kSecondId;
+  }
+  if (key == "Ev Idx") return kEventIndex;
+  if (key == "Sequence number") return kSequenceNumber;
+  return std::nullopt;
+}
+
+constexpr bool describes_tensors(std::string_view key) {
+  return key == "Input Dims" || key == "Input type" || key == "Input Strides";
+}
+
+// `object` is empty or a JSON object, and `value` is JSON or a hole.
+void add_member(std::string& object, std::string_view key, std::string_view value);
+
+std::string with_numbers(std::string_view text, const ArgumentNumbers& numbers);
+
+// The members of both objects, which have no holes; the second's win. Empty stands for no object.
+std::string merged_objects(std::string_view first, std::string_view second);
+
+}  // namespace ridgeline
