@@ -5,10 +5,11 @@ add_library(ridgeline_analyzer STATIC
   store/trace_writer.cpp
   ingest/ingest.cpp ingest/launch_table.cpp ingest/live_slices.cpp ingest/slice_stack.cpp ingest/sorter.cpp
   ingest/names.cpp ingest/stored_source.cpp ingest/sweep.cpp
-  ingest/files/cache.cpp ingest/files/import.cpp ingest/files/input_file.cpp
+  ingest/files/cache.cpp ingest/files/folder.cpp ingest/files/import.cpp ingest/files/input_file.cpp
   ingest/files/cuda_events.cpp ingest/files/operator_marker.cpp
   ingest/json/chrome_catalog.cpp ingest/json/chrome_source.cpp ingest/json/event_parser.cpp ingest/json/repair.cpp
-  ingest/json/broken_strings.cpp ingest/json/chrome_preamble.cpp ingest/json/scanner.cpp
+  ingest/json/broken_strings.cpp ingest/json/chrome_feed.cpp
+  ingest/json/chrome_preamble.cpp ingest/json/scanner.cpp
   ingest/nsys/nsys_catalog.cpp ingest/nsys/nsys_source.cpp ingest/nvprof/call_names.cpp ingest/nvprof/nvprof_source.cpp
   ingest/spool/recording.cpp ingest/spool/segment_decoder.cpp ingest/spool/spool_folder.cpp
   ingest/spool/spool_source.cpp ingest/spool/work_description.cpp

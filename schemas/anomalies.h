@@ -35,6 +35,8 @@ enum class Anomaly {
   file_cut_short,
   mended_events,
   events_not_imported,
+  files_skipped,
+  repeated_inputs,
 };
 
 enum class Severity { note, loss };   // a loss makes the trace incomplete
@@ -92,8 +94,14 @@ inline constexpr auto kAnomalies = std::to_array<AnomalyInfo>({
     {"mended_events", Severity::note, Origin::source, "Events were not valid JSON, and were mended."},
     {"events_not_imported", Severity::note, Origin::source,
      "Events that are not on a timeline, such as object snapshots and memory dumps, were left out."},
+    {"files_skipped", Severity::loss, Origin::source,
+     "Files that are named like traces could not be read, so ranks may be missing. Give one to prof-analyze to see "
+     "why:"},
+    {"repeated_inputs", Severity::note, Origin::source,
+     "Files start at the same instant, or cover the same time of one rank. If they hold the same events, those count "
+     "twice; remove one:"},
 });
-static_assert(kAnomalies.size() == static_cast<size_t>(Anomaly::events_not_imported) + 1);
+static_assert(kAnomalies.size() == static_cast<size_t>(Anomaly::repeated_inputs) + 1);
 
 constexpr const AnomalyInfo& info(Anomaly anomaly) { return kAnomalies.at(static_cast<size_t>(anomaly)); }
 

@@ -41,6 +41,12 @@ void warn(const Trace& trace) {
   }
 }
 
+fs::path default_export_name(const fs::path& trace) {
+  fs::path name = fs::canonical(trace).filename();
+  if (name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
+  return name.replace_extension(name.extension() == ".json" ? ".export.json.gz" : ".json.gz");
+}
+
 std::string size_of(const fs::path& file) { return format_bytes(static_cast<double>(fs::file_size(file))); }
 
 }  // namespace
@@ -99,9 +105,7 @@ void export_trace(const Options& options) {
   const Filter filter = filter_of(options);
   const std::unique_ptr<Trace> opened = open_with_progress(options.trace);
   const Trace& trace = *opened;
-  const fs::path output = !options.output.empty()
-                              ? fs::path(options.output)
-                              : fs::canonical(options.trace).filename().replace_extension(".json.gz");
+  const fs::path output = !options.output.empty() ? fs::path(options.output) : default_export_name(options.trace);
   std::error_code ignored;
   if (fs::equivalent(output, options.trace, ignored)) throw Error("-o names the trace itself. Give it another name.");
   if (output.extension() != ".json" && output.extension() != ".gz") {
@@ -124,13 +128,17 @@ void import_trace(const Options& options) {
   if (is_partial) {
     recover(options.inputs[0], output);
   } else {
-    const std::vector<fs::path> files = list_inputs({options.inputs.begin(), options.inputs.end()});
+    const Inputs inputs = list_inputs({options.inputs.begin(), options.inputs.end()});
     std::error_code ignored;
-    if (std::ranges::any_of(files, [&](const fs::path& file) { return fs::equivalent(file, output, ignored); })) {
-      throw Error("-o names one of the inputs. Give it another name, outside any folder that is imported.");
+    const auto holds_output = [&](const fs::path& input) {
+      return fs::equivalent(input, output, ignored) ||
+             fs::equivalent(input, fs::absolute(output).parent_path(), ignored);
+    };
+    if (std::ranges::any_of(options.inputs, holds_output)) {
+      throw Error("-o names one of the inputs, or lies in a folder that is one. Give it another name or place.");
     }
     TerminalProgress progress;
-    import_files(files, output, std::ref(progress));
+    import_files(inputs, output, std::ref(progress));
   }
   warn(Trace(output));
   std::cerr << fmt::format("Saved {} ({}). Next: prof-analyze {}\n", printable(output.string()), size_of(output),

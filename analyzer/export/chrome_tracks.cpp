@@ -41,6 +41,7 @@ ChromeTracks::ChromeTracks(const Header& header) : header_(header) {
     const int64_t pid = process_pids_.emplace_back(claim(pids, process.pid));
     describe("process", {pid, 0}, with_rank(process.source, process.name),
              value_or(process.sort_index, std::ssize(process_pids_)));
+    if (!process.labels.empty()) add_metadata("process", "labels", {pid, 0}, json_quoted(process.labels));
     if (pid >= kFirstInventedNumber) host_tids_.insert(pid);
   }
 }
@@ -73,12 +74,13 @@ std::string ChromeTracks::name_of(const Track& track, int64_t depth) const {
 }
 
 void ChromeTracks::describe(std::string_view what, Place place, const std::string& name, int64_t order) {
-  const auto add = [&](std::string_view key, const std::string& value) {
-    metadata_.push_back(fmt::format(R"({{"ph":"M","name":"{}_{}","pid":{},"tid":{},"ts":0,"args":{{"{}":{}}}}})", what,
-                                    key, place.pid, place.tid, key, value));
-  };
-  add("name", json_quoted(name));
-  add("sort_index", std::to_string(order));
+  add_metadata(what, "name", place, json_quoted(name));
+  add_metadata(what, "sort_index", place, std::to_string(order));
+}
+
+void ChromeTracks::add_metadata(std::string_view what, std::string_view key, Place place, const std::string& json) {
+  metadata_.push_back(fmt::format(R"({{"ph":"M","name":"{}_{}","pid":{},"tid":{},"ts":0,"args":{{"{}":{}}}}})", what,
+                                  key, place.pid, place.tid, key, json));
 }
 
 }  // namespace ridgeline

@@ -30,6 +30,7 @@ class ChromeTracks {
  private:
   [[nodiscard]] std::string name_of(const Track& track, int64_t depth) const;
   void describe(std::string_view what, Place place, const std::string& name, int64_t order);
+  void add_metadata(std::string_view what, std::string_view key, Place place, const std::string& json);
 
   const Header& header_;
   std::vector<int64_t> device_pids_;

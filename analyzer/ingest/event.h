@@ -73,11 +73,11 @@ struct Event {
 
   [[nodiscard]] int64_t sweep_time() const { return type == EventType::work ? start + kWorkSweepDelayNs : start; }
 
-  // Of events at one time, begins and ends keep their order, a slice precedes those inside it, and work that takes no
-  // time precedes the work that follows it. A flow's start precedes its end.
+  // Of events at one time, begins and ends keep their order, a slice precedes those inside it, a call is inside
+  // whatever takes as long, and work that takes no time precedes the work that follows it.
   [[nodiscard]] std::pair<int64_t, int64_t> sweep_order() const {
-    if (type == EventType::flow) return {start, role};
-    return {sweep_time(), type == EventType::slice ? -end : type == EventType::work ? end : kUnknown};
+    if (type != EventType::slice) return {sweep_time(), type == EventType::work ? end : kUnknown};
+    return {start, 2 * (start - end) + (static_cast<SliceKind>(kind) == SliceKind::call ? 1 : 0)};
   }
 };
 static_assert(sizeof(Event) == 88);

@@ -30,7 +30,17 @@ class Ingest {
   // Decoders name things through the writer, and add events in any order.
   TraceWriter& writer() { return writer_; }
   Header& header() { return writer_.header(); }
-  void add(const Event& event) { sorter_.add(event); }
+  void add(const Event& event) {
+    extent_ = {std::min(extent_.first_ns, event.start), std::max(extent_.last_ns, event.start)};
+    sorter_.add(event);
+  }
+
+  struct Extent {
+    int64_t first_ns = kForever;
+    int64_t last_ns = kUnknown;
+  };
+  // Of the starts of the events added since the last call.
+  Extent take_extent() { return std::exchange(extent_, {}); }
 
   // Announces a file of this format whose time 0 is `origin_unix_ns`. Returns what to add to its times.
   int64_t add_input(const std::string& format, int64_t origin_unix_ns);
@@ -60,6 +70,7 @@ class Ingest {
   TraceWriter writer_;
   Sorter sorter_;
   Sweep sweep_;
+  Extent extent_;
   int64_t size_limit_bytes_;
   int64_t earliest_offset_ns_ = kForever;
   int64_t shift_ns_ = 0;

@@ -39,6 +39,8 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
         std::find_if(open_.rbegin(), open_.rend(), [&](const Open& outer) { return !has_end || outer.end >= end; });
     if (parent != open_.rend()) {
       entry.parent = parent->slice;
+      entry.counted_from = parent->children_end;
+      if (has_end) parent->children_end = std::max(parent->children_end, end);
       slices_.retain(parent->slice);
       row.parent = slices_[parent->slice].row.id;
       least_depth = parent->depth + 1 < kMostOpenSlices ? parent->depth + 1 : 0;
@@ -76,7 +78,7 @@ void SliceStack::end(const Event& event) {
   LiveSlices::Slice& slice = slices_[begun->slice];
   const int64_t end = std::max(event.start, slice.row.start);
   slice.row.duration = end - slice.row.start;
-  if (slice.kind != SliceKind::call) slice.row.correlation = kUnknown;
+  if (slice.kind != SliceKind::call || slice.row.correlation < 0) slice.row.correlation = kUnknown;
   slice.row.flags |= event.flags;
   slice.row.arguments = writer_.merged_arguments(slice.row.arguments, event.arguments_id());
   slice.saved = false;
@@ -124,7 +126,9 @@ void SliceStack::close(size_t position) {
   if (entry.parent) {
     SliceRow& parent = slices_[*entry.parent].row;
     // A slice that turned out to outlast its parent is not its child.
-    if (known(row.duration) && row.end() <= parent.end()) accumulate(parent.child_ns, row.duration);
+    if (known(row.duration) && row.end() <= parent.end()) {
+      accumulate(parent.child_ns, row.end() - std::clamp(entry.counted_from, row.start, row.end()));
+    }
     slices_.release(*entry.parent);
   }
   slices_.release(entry.slice);

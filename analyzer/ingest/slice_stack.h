@@ -31,6 +31,9 @@ class SliceStack {
     size_t depth;
     int64_t end;           // kForever until it is known
     int64_t earliest_end;  // of this one and all before it
+    // Children that overlap each other count once in their parent.
+    int64_t children_end = kUnknown;
+    int64_t counted_from = kUnknown;
   };
 
   [[nodiscard]] bool is_begin_of(const Open& entry, int64_t key) const {

@@ -53,9 +53,7 @@ class StoredSource {
     }
     for (Process process : from.processes) {
       process.source = sources[process.source];
-      // Imported processes are known only by their pid, which another file may use too.
-      process.instance ^= place_.position << 40;
-      processes.push_back(writer_.process(process));
+      processes.push_back(writer_.add_process(process));
     }
     for (Device device : from.devices) {
       device.source = sources[device.source];
@@ -101,7 +99,7 @@ class StoredSource {
     event.end = plus(event.start, row.duration);
     event.correlation = row.correlation;
     event.flags = static_cast<uint8_t>(row.flags);
-    event.set_arguments(copy_text(row.arguments));
+    event.set_arguments(writer_.arguments(trace_.text(row.arguments)));
     ingest_.add(event);
   }
 
@@ -120,7 +118,7 @@ class StoredSource {
     event.graph_node = row.graph_node;
     event.external_id = row.external_id;
     event.set_graph(row.graph);
-    event.set_arguments(copy_text(row.arguments));
+    event.set_arguments(writer_.arguments(trace_.text(row.arguments)));
     ingest_.add(event);
   }
 
@@ -142,8 +140,8 @@ class StoredSource {
     Event event = event_at(row, EventType::flow);
     copy_label(row.label, event);
     event.role = static_cast<uint8_t>(row.step);
-    event.correlation = row.key ^ place_.position;
-    event.set_arguments(copy_text(row.arguments));
+    event.correlation = row.key ^ (place_.position << 40);
+    event.set_arguments(writer_.arguments(trace_.text(row.arguments)));
     ingest_.add(event);
   }
 

@@ -147,7 +147,14 @@ void Sweep::add_flow(const Event& event, TrackState& state) {
               .arguments = event.arguments_id(),
               .key = event.correlation,
               .step = static_cast<FlowStep>(event.role)};
-  flows_.link(row);
+  if (const FlowPoint* previous = last_flow_points_.find(row.key); previous != nullptr && row.step != FlowStep::start) {
+    row.previous = previous->id;
+    row.previous_lane = previous->lane;
+    row.previous_lead = row.start - previous->start;
+  }
+  // An end leaves the flow as it is, since one start may lead to several.
+  if (row.step == FlowStep::start || row.step == FlowStep::step)
+    last_flow_points_.set(row.key, {row.id, row.lane, row.start});
   writer_.write(row);
 }
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "analyzer/ingest/flow_links.h"
 #include "analyzer/ingest/launch_table.h"
+#include "analyzer/ingest/recent_map.h"
 #include "analyzer/ingest/slice_stack.h"
 
 namespace ridgeline {
@@ -47,6 +47,12 @@ class Sweep {
     int64_t last_async_event = kUnknown;
   };
 
+  struct FlowPoint {
+    Id id;
+    Id lane;
+    int64_t start;
+  };
+
   TrackState& state_of(Id track);
   void require_order(int64_t& last_ns, int64_t time_ns);
   void add_host_event(const Event& event, const Track& track, TrackState& state);
@@ -60,7 +66,7 @@ class Sweep {
   TraceWriter& writer_;
   LiveSlices slices_;
   LaunchTable launches_;
-  FlowLinks flows_;
+  RecentMap<int64_t, FlowPoint> last_flow_points_{200'000};
   std::vector<std::unique_ptr<TrackState>> tracks_;
   std::vector<DeviceState> devices_;
   std::vector<ProcessState> processes_;

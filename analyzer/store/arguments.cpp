@@ -28,9 +28,10 @@ std::string with_numbers(std::string_view text, const ArgumentNumbers& numbers) 
 }
 
 std::string merged_objects(std::string_view first, std::string_view second) {
-  auto merged = Json::object();
+  // Not Json, whose lookups are linear.
+  auto merged = nlohmann::json::object();
   for (const std::string_view text : {first, second}) {
-    const auto object = Json::parse(text, nullptr, false);
+    const auto object = nlohmann::json::parse(text, nullptr, false);
     if (object.is_object()) merged.update(object);
   }
   return merged.empty() ? "" : merged.dump();

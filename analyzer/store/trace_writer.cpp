@@ -51,9 +51,13 @@ void TraceWriter::count_event(int64_t start_ns) {
   tiles_.count_event(start_ns);
 }
 
-Id TraceWriter::text(std::string_view bytes) {
+Id TraceWriter::text(std::string_view bytes) { return intern_text(bytes, text_ids_); }
+
+Id TraceWriter::arguments(std::string_view json) { return intern_text(json, argument_ids_); }
+
+Id TraceWriter::intern_text(std::string_view bytes, Interner& interner) {
   if (bytes.empty()) return kUnknown;
-  return text_ids_.intern(bytes, [&](Id id) {
+  return interner.intern(bytes, [&](Id id) {
     events_.wait();
     insert_text_.with(id, valid_utf8(bytes)).step();
   });
@@ -68,7 +72,7 @@ Id TraceWriter::merged_arguments(Id first, Id second) {
   const auto stored = [&](Id id) { return std::string(select_text_.with(id).step() ? select_text_.text(0) : ""); };
   const std::string merged = merged_objects(stored(first), stored(second));
   select_text_.reset();
-  return merged_arguments_[{first, second}] = text(merged);
+  return merged_arguments_[{first, second}] = arguments(merged);
 }
 
 Id TraceWriter::source(const Source& source) {
@@ -98,6 +102,12 @@ Id TraceWriter::track(const Track& track) {
 Id TraceWriter::add_source(const Source& source) {
   header_.sources.push_back(source);
   return std::ssize(header_.sources) - 1;
+}
+
+Id TraceWriter::add_process(const Process& process) {
+  header_.processes.push_back(process);
+  return process_ids_[{header_.sources.at(process.source).host, process.pid, process.instance}] =
+             std::ssize(header_.processes) - 1;
 }
 
 Id TraceWriter::add_track(const Track& track) {

@@ -14,6 +14,8 @@ namespace ridgeline {
 // Gives equal bytes the same id for as long as it remembers them. It forgets rather than grow without bound.
 class Interner {
  public:
+  explicit Interner(Id& last_id) : last_id_(last_id) {}
+
   // Calls `store(id)` if the id is new.
   template <class Store>
   Id intern(std::string_view bytes, const Store& store) {
@@ -38,7 +40,7 @@ class Interner {
 
   std::unordered_map<std::string, Id, Hash, std::equal_to<>> ids_;
   size_t remembered_bytes_ = 0;
-  Id last_id_ = 0;
+  Id& last_id_;
 };
 
 enum class Durability {
@@ -64,6 +66,8 @@ class TraceWriter {
 
   // kUnknown for the empty text.
   Id text(std::string_view bytes);
+  // The same for the JSON of arguments, which may be many and must not crowd names out of memory.
+  Id arguments(std::string_view json);
   // One JSON object with the members of two. Either may be unknown.
   Id merged_arguments(Id first, Id second);
   Id label(const Label& label) { return intern_row(label, label_ids_, insert_label_); }
@@ -76,8 +80,12 @@ class TraceWriter {
   Id track(const Track& track);
   // These add a new one, whose description the caller may complete later.
   Id add_source(const Source& source);
+  Id add_process(const Process& process);
   Id add_track(const Track& track);
   Id add_lane(Id track, int64_t depth);
+
+  // Another file may use the same pids for other processes.
+  void forget_processes() { process_ids_.clear(); }
 
   template <class Row>
   void write(const Row& row) {
@@ -100,6 +108,7 @@ class TraceWriter {
       insert.with(id, std::bit_cast<Fields<Row>>(row)).step();
     });
   }
+  Id intern_text(std::string_view bytes, Interner& interner);
   void write_pending();
 
   NewDatabase database_;
@@ -109,9 +118,13 @@ class TraceWriter {
   Statement insert_text_;
   Statement insert_label_;
   Statement insert_config_;
-  Interner text_ids_;
-  Interner label_ids_;
-  Interner config_ids_;
+  Id last_text_ = 0;
+  Id last_label_ = 0;
+  Id last_config_ = 0;
+  Interner text_ids_{last_text_};
+  Interner argument_ids_{last_text_};
+  Interner label_ids_{last_label_};
+  Interner config_ids_{last_config_};
   std::map<std::pair<Id, Id>, Id> merged_arguments_;
   std::map<std::tuple<std::string, int64_t>, Id> source_ids_;
   std::map<std::tuple<std::string, int64_t, int64_t>, Id> process_ids_;

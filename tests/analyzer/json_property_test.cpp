@@ -69,7 +69,7 @@ std::pair<Slices, std::vector<Warning>> imported(const std::string& text) {
   const StagedFile input(fs::path(testing::TempDir()) / "random-json");
   const StagedFile stored(fs::path(testing::TempDir()) / "random-trace");
   std::ofstream(input.path()) << text;
-  import_files({input.path()}, stored.path(), [](std::string_view, double) {});
+  import_files({{input.path()}}, stored.path(), [](std::string_view, double) {});
   const Trace trace(stored.path());
   Slices slices;
   for (Statement row(trace.database(), "SELECT name, start_ns, duration_ns, coalesce(arguments, '{}') FROM slices");

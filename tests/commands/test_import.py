@@ -273,6 +273,13 @@ def test_the_cache_is_reused_until_the_source_changes():
     assert len(cached()) == 1
 
 
+def test_a_damaged_cache_entry_is_converted_again():
+    trace = write_nsys()
+    expected = trace.totals()
+    os.truncate(cached()[0], 1000)
+    assert trace.totals() == expected
+
+
 def test_the_cache_drops_the_least_recently_used():
     traces = [write_nsys(f"{name}.sqlite") for name in "abc"]
     traces[0].totals()

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -153,10 +155,16 @@ def test_ends_add_their_arguments_and_may_lack_a_name():
             {**here, "ph": "b", "name": "inner", "ts": 2},
             {**here, "ph": "e", "ts": 3},
             {**here, "ph": "e", "ts": 9},
+            {"ph": "b", "name": "across", "pid": 1, "id2": {"global": 1}, "ts": 1},
+            {"ph": "e", "name": "across", "pid": 2, "id2": {"global": 1}, "ts": 3},
         ]
     )
     assert query(trace, "SELECT arguments FROM slices") == [('{"file":"a","size":3}',)]
-    assert sorted(query(trace, "SELECT name, duration_ns FROM async_slices")) == [("inner", 1000), ("outer", 8000)]
+    assert sorted(query(trace, "SELECT name, duration_ns FROM async_slices")) == [
+        ("across", 2000),
+        ("inner", 1000),
+        ("outer", 8000),
+    ]
 
 
 def test_counters_and_metadata():
@@ -254,12 +262,66 @@ def test_hopeless_events_are_skipped_and_counted():
 
 @pytest.mark.parametrize(
     "fields",
-    [b'"args":{"a":1', b'"args":{"a":1}},"dur":5', b'"args":{"a":[1}', b'"args":{"a":1]}', b'"dur":1\n{"a":2'],
+    [
+        b'"args":{"a":1',
+        b'"args":{"a":1}},"dur":5',
+        b'"args":{"a":[1}',
+        b'"args":{"a":1]}',
+        b'"dur":1\n{"a":2',
+        b'"args":{"l":[{"a":1} {"b":2}],"m":[3]}',
+        b'"cat":"broken off',
+    ],
 )
 def test_unbalanced_brackets_cost_only_their_event(fields):
     trace = slices(b'"ts":0,"name":"before"', b'"ts":1,"name":"bad",' + fields, b'"ts":2,"name":"after"')
     assert query(trace, "SELECT name FROM slices") == [("before",), ("after",)]
     assert list(trace.warnings()) == ["damaged_events"]
+
+
+def test_ties_and_overlaps_nest_rightly():
+    pairs = [("B", "child", 10), ("E", "child", 15), ("B", "parent", 10), ("E", "parent", 30)]
+    events = [{"ph": phase, "name": name, "ts": time, "tid": 1} for phase, name, time in pairs]
+    spans = [("all", 0, 100), ("first", 10, 50), ("crossing", 40, 50)]
+    events += [{"ph": "X", "name": name, "ts": time, "dur": length, "tid": 2} for name, time, length in spans]
+    same = {"ph": "X", "ts": 1, "dur": 1, "tid": 3, "args": {"correlation": 1}}
+    events += [{**same, "cat": "cuda_runtime", "name": "cudaLaunchKernel"}, {**same, "cat": "cpu_op", "name": "op"}]
+    trace = written([*events, {**same, "cat": "kernel", "name": "k"}])
+    self_ns = dict(query(trace, "SELECT name, self_ns FROM slices"))
+    assert [self_ns[name] for name in ("child", "parent", "all")] == [5000, 15_000, 20_000]
+    assert query(trace, "SELECT operator FROM kernels") == [("op",)]
+
+
+def test_times_of_zero_are_lost_when_the_rest_is_far_away():
+    now = 1_700_000_000_000_000
+    kernels = [{**GPU, "cat": "kernel", "name": "k", "ts": start, "dur": now + 5 - start} for start in (0, now)]
+    trace = written([*kernels, {**HOST, "cat": "cpu_op", "name": "op", "ts": 0, "dur": 0}])
+    assert [trace.totals()[key] for key in ("kernels", "kernel_ns", "wall_ns")] == [2, 5000, 5000]
+    assert trace.warnings() == {"untimed_work": 1, "damaged_events": 1, "work_without_launch": 2}
+
+
+def test_a_folder_says_what_it_skipped_and_what_may_be_there_twice():
+    Path("job").mkdir()
+    written({"notes": "x" * 300_000, **PYTORCH}, "job/rank5.json")
+    written(b"\x1f\x8b damaged", "job/log.gz")
+    written([{"epoch": 1}], "job/metrics.json")
+    with closing(sqlite3.connect("job/mlflow.db")) as database:
+        database.execute("CREATE TABLE runs (id)")
+    assert (Trace("job").totals()["kernels"], Trace("job").totals()["complete"]) == (1, True)
+    written(b"", "job/rank6.json")
+    written(PYTORCH, "job/copy.json")
+    messages = {warning["code"]: warning["message"] for warning in Trace("job").report("summary")["warnings"]}
+    assert messages["files_skipped"].endswith("rank6.json")
+    assert messages["repeated_inputs"].endswith("copy.json and rank5.json.")
+    assert "lies in a folder" in run(PROF_ANALYZE, "import", "job", "-o", "job/all.profdb").stderr
+
+
+def test_merging_again_keeps_processes_and_ranks_apart():
+    for name, length in (("a", 30), ("b", 20), ("c", 10)):
+        written([{**HOST, "name": name, "ts": 1, "dur": length}], f"{name}.json")
+    for inputs, output in ((["a.json", "b.json"], "ab.profdb"), (["ab.profdb", "c.json"], "abc.profdb")):
+        assert run(PROF_ANALYZE, "import", *inputs, "-o", output).returncode == 0
+    found = query(Trace("abc.profdb"), "SELECT name, rank, depth FROM slices ORDER BY name")
+    assert found == [("a", 0, 0), ("b", 1, 0), ("c", 2, 0)]
 
 
 def test_a_cut_file_keeps_its_whole_events():
@@ -273,11 +335,12 @@ def test_a_cut_file_keeps_its_whole_events():
     ("data", "cause"),
     [
         (b'{"epochs": 3}', "not a trace"),
-        (b"[1, 2, 3]", "not a trace"),
+        (b'[1, {"ph":"X","ts":1700000000000000000}]', "in microseconds"),
+        (b'{"deviceProperties": [{"id"', "cut short"),
         (b"[" * 100_000, "deeper than 256"),
-        (gzip.compress(b'[{"name":"' + b"x" * (40 << 20), 1), "larger than 32 MiB"),
+        (gzip.compress(b'[{"name":"' + b"x" * (10 << 20), 1), "larger than 8 MiB"),
     ],
-    ids=["object", "array", "deep", "large"],
+    ids=["object", "array", "cut", "deep", "large"],
 )
 def test_what_is_refused(data, cause):
     result = run(PROF_ANALYZE, written(data).path)

@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const StagedFile exported(default_scratch_folder() / "fuzz-export");
   std::ofstream(input.path()).write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
   try {
-    import_files({input.path()}, stored.path(), [](std::string_view, double) {});
+    import_files({{input.path()}}, stored.path(), [](std::string_view, double) {});
   } catch (const Error&) {
     return 0;
   }

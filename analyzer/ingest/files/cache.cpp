@@ -102,19 +102,23 @@ std::unique_ptr<Trace> open_any_trace(const fs::path& path, const ImportProgress
     if (trace->header().derived_version == kDerivedVersion) return trace;
   }
 
-  const std::vector<fs::path> files = list_inputs({path});
+  const Inputs inputs = list_inputs({path});
   const int64_t limit_bytes = cache_limit_bytes();
   const std::string source_key = digest(fs::weakly_canonical(path));
   // A new build may read the same files better.
-  std::vector<fs::path> stamped = files;
+  std::vector<fs::path> stamped = inputs.files;
+  stamped.insert(stamped.end(), inputs.unreadable.begin(), inputs.unreadable.end());
   stamped.emplace_back("/proc/self/exe");
   const fs::path cached = cache_folder() / fmt::format("{}-{}.profdb", source_key, stamp_of(stamped));
   std::error_code missing;
   fs::last_write_time(cached, fs::file_time_type::clock::now(), missing);
-  if (missing) {
-    import_files(files, cached, progress);
-    make_room(cached, source_key, limit_bytes);
+  try {
+    if (!missing) return std::make_unique<Trace>(cached);
+  } catch (const Error&) {
+    fs::remove(cached, missing);
   }
+  import_files(inputs, cached, progress);
+  make_room(cached, source_key, limit_bytes);
   return std::make_unique<Trace>(cached);
 }
 

@@ -21,7 +21,7 @@ Label describe_cuda_call(TraceWriter& writer, Event& event, std::string_view nam
   if (status != 0) {
     // A query, which has no role, answers through its status.
     if (role) event.flags |= kFailed;
-    event.set_arguments(writer.text(fmt::format(R"({{"error":{}}})", status)));
+    event.set_arguments(writer.arguments(fmt::format(R"({{"error":{}}})", status)));
   }
   return {SliceKind::call, role.value_or(CallRole::other), writer.text(name), writer.text(category)};
 }
@@ -29,7 +29,7 @@ Label describe_cuda_call(TraceWriter& writer, Event& event, std::string_view nam
 Label describe_nvtx(TraceWriter& writer, Event& event, SliceKind kind, std::string_view text) {
   const std::optional<OperatorMarker> marker = kind == SliceKind::range ? parse_operator_marker(text) : std::nullopt;
   if (!marker) return {.kind = kind, .name = writer.text(text), .category = writer.text("nvtx")};
-  event.set_arguments(writer.text(marker->arguments));
+  event.set_arguments(writer.arguments(marker->arguments));
   event.set_numbers(marker->numbers);
   return {.kind = marker->kind,
           .name = writer.text(marker->name),

@@ -1,16 +1,11 @@
 #include "analyzer/ingest/files/import.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
 #include <fstream>
-#include <optional>
 #include <set>
 
 #include "analyzer/base/error.h"
-#include "analyzer/base/text.h"
+
 #include "analyzer/ingest/files/input_file.h"
 #include "analyzer/ingest/json/chrome_source.h"
 #include "analyzer/ingest/json/scanner.h"
@@ -20,53 +15,6 @@
 
 namespace ridgeline {
 namespace {
-
-constexpr const char* kWhatIsRead =
-    "Ridgeline reads its own traces, PyTorch and Chrome traces, Nsight Systems' SQLite exports and nvprof's files.";
-
-enum class Container { sqlite, nsys_report, other };
-
-Container container_of(std::string_view start) {
-  if (is_sqlite(start)) return Container::sqlite;
-  return start.starts_with("NVIDIA Tegra Profiler Report") ? Container::nsys_report : Container::other;
-}
-
-bool is_nsys_report(const fs::path& path, Container container) {
-  return container == Container::nsys_report ||
-         (container == Container::other && (path.extension() == ".nsys-rep" || path.extension() == ".qdrep"));
-}
-
-[[noreturn]] void refuse(const fs::path& path, std::string_view start) {
-  if (is_nsys_report(path, container_of(start))) {
-    throw Error("{} is in a format that only Nsight Systems reads. Convert it with: nsys export --type sqlite {}",
-                path.string(), shell_quoted(path.string()));
-  }
-  throw Error("{} is {}. {}", path.string(), start.empty() ? "empty" : "not a trace", kWhatIsRead);
-}
-
-// Told from other JSON, such as a job's settings, by the keys in its first block.
-bool is_json_trace(std::string_view start) {
-  const auto has = [&](std::string_view key) { return start.find(key) != std::string_view::npos; };
-  return looks_like_json(start) && (has("\"traceEvents\"") || has("\"ph\"") || has("\"deviceProperties\""));
-}
-
-// Logs and notes may lie beside the traces. A file that cannot be read is an error, so that no rank goes missing.
-std::vector<fs::path> traces_in(const fs::path& folder) {
-  std::vector<fs::path> traces;
-  fs::path report;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (!entry.is_regular_file() || entry.path().filename().string().starts_with('.')) continue;
-    InputFile input(entry.path());
-    const std::string_view start = input.read();
-    const Container container = container_of(start);
-    if (container == Container::sqlite || is_json_trace(start)) traces.push_back(entry.path());
-    if (is_nsys_report(entry.path(), container)) report = entry.path();
-  }
-  if (traces.empty() && !report.empty()) refuse(report, InputFile(report).read());
-  if (traces.empty()) throw Error("{} is a folder with no trace in it. {}", folder.string(), kWhatIsRead);
-  std::ranges::sort(traces, [](const fs::path& a, const fs::path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-  return traces;
-}
 
 // SQLite needs a plain file.
 void unpack(InputFile& input, std::string_view start, const fs::path& plain, const ImportProgress& progress) {
@@ -96,7 +44,7 @@ void read_file(const fs::path& path, const fs::path& output, Ingest& ingest, con
   InputFile input(path);
   const std::string_view start = input.read();
   if (looks_like_json(start)) return read_chrome(path, ingest, place, progress);
-  if (container_of(start) != Container::sqlite) refuse(path, start);
+  if (!is_sqlite(start)) refuse_input(path, start);
   if (!input.is_compressed()) return read_database(path, ingest, place, progress);
 
   const StagedFile plain(output.string() + ".unpacked");
@@ -112,32 +60,65 @@ void read_file(const fs::path& path, const fs::path& output, Ingest& ingest, con
   }
 }
 
+// What each file covered, to tell when a folder holds a trace and its copy.
+class Coverage {
+ public:
+  [[nodiscard]] int64_t free_rank(int64_t wanted) const {
+    while (std::ranges::any_of(files_, [&](const File& file) { return file.ranks.contains(wanted); })) ++wanted;
+    return wanted;
+  }
+
+  // Call after reading the file.
+  void add(const fs::path& path, Ingest& ingest) {
+    const Ingest::Extent extent = ingest.take_extent();
+    Header& header = ingest.header();
+    File file{path, extent, {}};
+    for (; processes_ < header.processes.size(); ++processes_) {
+      file.ranks.insert(header.sources[header.processes[processes_].source].rank);
+    }
+
+    for (const File& other : files_) {
+      const bool shares_rank =
+          std::ranges::any_of(file.ranks, [&](int64_t rank) { return other.ranks.contains(rank); });
+      const bool overlaps = extent.first_ns <= other.extent.last_ns && other.extent.first_ns <= extent.last_ns;
+      const bool starts_alike = known(header.origin_unix_ns) && extent.first_ns == other.extent.first_ns;
+      if (overlaps && (shares_rank || starts_alike)) {
+        header.count(Anomaly::repeated_inputs, 1,
+                     fmt::format("{} and {}.", other.path.filename().string(), path.filename().string()));
+      }
+    }
+    files_.push_back(std::move(file));
+  }
+
+ private:
+  struct File {
+    fs::path path;
+    Ingest::Extent extent;
+    std::set<int64_t> ranks;
+  };
+  std::vector<File> files_;
+  size_t processes_ = 0;
+};
+
 }  // namespace
 
-std::vector<fs::path> list_inputs(const std::vector<fs::path>& paths) {
-  std::vector<fs::path> files;
-  std::set<fs::path> seen;
-  for (const fs::path& path : paths) {
-    if (access(path.c_str(), R_OK) != 0) throw Error("cannot read {}: {}.", path.string(), last_system_error());
-    for (const fs::path& file : fs::is_directory(path) ? traces_in(path) : std::vector{path}) {
-      std::error_code unresolved;
-      const fs::path real = fs::canonical(file, unresolved);
-      if (unresolved || seen.insert(real).second) files.push_back(file);
-    }
-  }
-  return files;
-}
-
-void import_files(const std::vector<fs::path>& files, const fs::path& output, const ImportProgress& progress) {
+void import_files(const Inputs& inputs, const fs::path& output, const ImportProgress& progress) {
+  const std::vector<fs::path>& files = inputs.files;
   const StagedFile staged(output);
   {
     // Beside the output rather than in /tmp, which is often small or in memory.
     Ingest ingest(staged.path(), {.scratch_folder = fs::absolute(output).parent_path()});
+    for (const fs::path& file : inputs.unreadable)
+      ingest.header().count(Anomaly::files_skipped, 1, file.filename().string());
+    Coverage coverage;
     for (int64_t position = 0; position < std::ssize(files); ++position) {
       const auto overall = [&](std::string_view stage, double fraction) {
         progress(stage, (static_cast<double>(position) + fraction) / static_cast<double>(files.size()));
       };
-      read_file(files[position], output, ingest, {position, files.size() > 1 ? position : kUnknown}, overall);
+      const InputPlace place{position, files.size() > 1 ? coverage.free_rank(position) : kUnknown};
+      ingest.writer().forget_processes();
+      read_file(files[position], output, ingest, place, overall);
+      coverage.add(files[position], ingest);
     }
     ingest.start_at_earliest_origin();
     const auto events = static_cast<double>(ingest.backlog());

@@ -39,8 +39,8 @@ class Gzip : public InputFile::Decompressor {
   ~Gzip() override { inflateEnd(&stream_); }
 
   Step step(std::string_view input, std::string& output) override {
-    // Tapes and some copying tools pad with zeros, which gzip itself accepts.
-    if (between_streams && input.find_first_not_of('\0') == std::string_view::npos) return {.consumed = input.size()};
+    // Like gzip itself, this passes over padding and other bytes after the last stream.
+    if (between_streams && !input.starts_with('\x1f')) return {.consumed = input.size()};
     stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
     stream_.avail_in = static_cast<uInt>(input.size());
     stream_.next_out = reinterpret_cast<Bytef*>(output.data());

@@ -25,12 +25,14 @@ bool closes_despite_backslash(std::string_view text) {
 
 // Whether what follows a quote reads as the rest of an event, rather than as more of a string.
 bool event_resumes(std::string_view text) {
-  if (std::ranges::count(kEventKeys, next_key(text)) > 0) return true;
+  if (is_event_key(next_key(text))) return true;
   const std::string_view rest = without_leading(text, " ,}]");
   return rest.empty() || rest[0] == '\n' || rest[0] == '\r';
 }
 
 }  // namespace
+
+bool is_event_key(std::string_view key) { return std::ranges::count(kEventKeys, key) > 0; }
 
 std::string_view next_key(std::string_view text) {
   text = without_leading(text);

@@ -13,6 +13,9 @@ inline constexpr size_t kJsonLookaheadBytes = 4096;
 // In valid JSON this always holds of a closing quote, so any other is one that its writer forgot to escape.
 constexpr bool may_follow_string(char c) { return c == ',' || c == ':' || c == '}' || c == ']'; }
 
+// Of the keys that every kind of event has, those that other JSON seldom does.
+bool is_event_key(std::string_view key);
+
 // The key, if `text` starts with a comma, a key and a colon; otherwise empty.
 std::string_view next_key(std::string_view text);
 

@@ -30,8 +30,7 @@ Id ChromeCatalog::process(const std::string& pid) {
   const auto [entry, is_new] = processes_.try_emplace(pid);
   if (is_new) {
     const int64_t number = number_in(pid);
-    entry->second =
-        writer_.process({source_, number, place_.position << 24 | std::ssize(processes_), known(number) ? "" : pid});
+    entry->second = writer_.add_process({source_, number, 0, known(number) ? "" : pid});
   }
   return entry->second;
 }

@@ -6,6 +6,7 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/ingest/json/chrome_catalog.h"
+#include "analyzer/ingest/json/chrome_feed.h"
 #include "analyzer/ingest/json/parallel_parser.h"
 #include "analyzer/ingest/json/scanner.h"
 #include "schemas/cuda_calls.h"
@@ -14,8 +15,7 @@ namespace ridgeline {
 namespace {
 
 constexpr size_t kMostRememberedAsyncIds = 100'000;
-// An E closes the innermost B whatever its name, so they all share a key.
-constexpr int64_t kDurationKey = -1;
+constexpr int kLongestAsyncSearch = 64;
 
 bool is_among(std::string_view text, std::initializer_list<std::string_view> choices) {
   return std::ranges::count(choices, text) > 0;
@@ -81,23 +81,22 @@ class ChromeSource {
     const bool is_among_others = known(place_.rank);
     if (is_among_others) {
       scan([](std::string_view) {}, [&](double fraction) { progress("reading", fraction / 2); });
-      offset_ns_ = ingest_.offset_of(preamble_.origin_unix_ns());
+      feed_.zero_ns = ingest_.offset_of(preamble_.origin_unix_ns());
     }
     ParallelParser parser([this](const ChromeEvent& event) { add(event); });
     const JsonScanner::Result result =
         scan([&](std::string_view text) { parser.add(text); },
              [&](double fraction) { progress("reading", is_among_others ? (1 + fraction) / 2 : fraction); });
     parser.finish();
-    if (!result.has_events || (understood_ == 0 && result.stray_values + damaged_ > 0)) {
-      throw Error("{} is JSON but not a trace: it has no list of trace events.", path_.string());
-    }
+    require_events(result);
+    damaged_ += feed_.finish(is_kineto_);
     Header& header = ingest_.header();
     header.count(Anomaly::damaged_events, result.stray_values + damaged_);
     header.count(Anomaly::file_cut_short, result.cut_short ? 1 : 0);
     if (!is_among_others) ingest_.offset_of(preamble_.origin_unix_ns());
     ingest_.add_format(is_kineto_ || preamble_.has_schema_version ? "kineto" : "chrome");
-    ingest_.reach_back_to(earliest_ns_);
-    catalog_.finish(preamble_, offset_ns_);
+    ingest_.reach_back_to(feed_.earliest_ns());
+    catalog_.finish(preamble_, feed_.zero_ns);
   }
 
  private:
@@ -106,6 +105,18 @@ class ChromeSource {
     return JsonScanner(path_, {std::move(on_event), ChromePreamble::wants,
                                std::bind_front(&ChromePreamble::read, &preamble_), std::move(progress)})
         .scan();
+  }
+
+  void require_events(const JsonScanner::Result& result) const {
+    if (!result.has_events && result.cut_short) {
+      throw Error("{} is cut short or damaged before its first event. Copy it again, or record it again.",
+                  path_.string());
+    }
+    if (!result.has_events) throw Error("{} is JSON but not a trace: it has no list of trace events.", path_.string());
+    if (understood_ == 0 && result.stray_values + damaged_ > 0) {
+      throw Error("{} is JSON but not a trace: nothing in its list has a \"ph\" and a \"ts\" in microseconds.",
+                  path_.string());
+    }
   }
 
   void add(const ChromeEvent& from) {
@@ -154,23 +165,25 @@ class ChromeSource {
     }
   }
 
-  Event timed(const ChromeEvent& from, EventType type, int64_t key = kUnknown) {
-    last_ns_ = from.start_ns + offset_ns_;
-    earliest_ns_ = std::min(earliest_ns_, last_ns_);
-    return {.start = last_ns_, .end = type == EventType::slice ? last_ns_ : kUnknown, .correlation = key, .type = type};
+  [[nodiscard]] Event timed(const ChromeEvent& from, EventType type, int64_t key = kUnknown) const {
+    const int64_t start = from.start_ns + feed_.zero_ns;
+    return {.start = start, .end = type == EventType::slice ? start : kUnknown, .correlation = key, .type = type};
   }
 
   // Returns the id of its tensors.
   Id store_arguments(const ChromeEvent& from, Event& event) {
     ArgumentTexts* texts = from.arguments;
     if (texts == nullptr) return kUnknown;
-    if (!known(texts->rest_id)) texts->rest_id = writer_.text(texts->rest);
+    if (!known(texts->rest_id)) texts->rest_id = writer_.arguments(texts->rest);
     if (!known(texts->tensors_id)) texts->tensors_id = writer_.text(texts->tensors);
     event.set_arguments(texts->rest_id);
     return texts->tensors_id;
   }
 
-  static int64_t async_id(const ChromeEvent& from) { return key_of({from.pid, from.category, from.scope, from.id}); }
+  static std::string_view async_pid(const ChromeEvent& from) { return from.id_is_global ? "" : from.pid; }
+  static int64_t async_id(const ChromeEvent& from) {
+    return key_of({async_pid(from), from.category, from.scope, from.id});
+  }
 
   int64_t begin_async(const ChromeEvent& from) {
     if (open_async_.size() >= kMostRememberedAsyncIds) open_async_.clear();
@@ -182,9 +195,10 @@ class ChromeSource {
   // An end without a name closes the latest begin with its id.
   int64_t end_async(const ChromeEvent& from) {
     const int64_t key = key_of({from.name}, async_id(from));
-    const auto [first, past_last] = open_async_.equal_range(async_id(from));
-    for (auto begun = past_last; begun != first;) {
-      if ((--begun)->second == key || from.name.empty()) return open_async_.extract(begun).mapped();
+    const int64_t id = async_id(from);
+    auto begun = open_async_.upper_bound(id);
+    for (int left = kLongestAsyncSearch; left > 0 && begun != open_async_.begin() && (--begun)->first == id; --left) {
+      if (begun->second == key || from.name.empty()) return open_async_.extract(begun).mapped();
     }
     return key;
   }
@@ -198,7 +212,8 @@ class ChromeSource {
   }
 
   Id host_track(const ChromeEvent& from, TrackKind kind) {
-    return catalog_.host_track(kind, from.pid, kind == TrackKind::thread ? from.tid : "");
+    return kind == TrackKind::thread ? catalog_.host_track(kind, from.pid, from.tid)
+                                     : catalog_.host_track(kind, async_pid(from));
   }
 
   void add_slice(const ChromeEvent& from, Event event, TrackKind track, SliceKind kind) {
@@ -217,14 +232,14 @@ class ChromeSource {
       event.flags = kMayStartWork;
       catalog_.note_launch(event.track, from.correlation);
     }
-    ingest_.add(event);
+    feed_.add(event);
   }
 
   void add_end(const ChromeEvent& from, TrackKind track, int64_t key) {
     Event event = timed(from, EventType::end, key);
     event.set_track(host_track(from, track));
     store_arguments(from, event);
-    ingest_.add(event);
+    feed_.add(event);
   }
 
   void add_flow(const ChromeEvent& from, FlowStep step) {
@@ -239,7 +254,7 @@ class ChromeSource {
     event.role = static_cast<uint8_t>(step);
     event.set_track(host_track(from, TrackKind::thread));
     if (!is_bound) store_arguments(from, event);
-    ingest_.add(event);
+    feed_.add(event);
   }
 
   // Each argument is a series of its own.
@@ -257,16 +272,14 @@ class ChromeSource {
       Event event = timed(from, EventType::counter);
       event.set_value(value);
       event.set_track(catalog_.host_track(TrackKind::counter, from.pid, name));
-      ingest_.add(event);
+      feed_.add(event);
     }
   }
 
   void add_work(const ChromeEvent& from, WorkKind kind) {
     is_kineto_ = true;
-    // Work whose times were lost is dated 0. It is swept beside its neighbour in the file, where its launch is.
-    const bool has_start = from.start_ns != 0 || from.duration_ns > 0;
-    Event event = has_start ? timed(from, EventType::work) : Event{.start = last_ns_, .type = EventType::work};
-    if (has_start && from.duration_ns >= 0) event.end = event.start + from.duration_ns;
+    Event event = timed(from, EventType::work);
+    if (from.duration_ns >= 0) event.end = event.start + from.duration_ns;
     event.correlation = from.correlation;
     event.external_id = from.numbers[kExternalId];
     event.bytes = value_or(from.bytes, from.mapped_bytes);
@@ -278,7 +291,7 @@ class ChromeSource {
     event.set_config(writer_.config(config), kind);
     store_arguments(from, event);
     event.set_track(catalog_.stream_track(from));
-    ingest_.add(event);
+    feed_.add(event);
   }
 
   const fs::path& path_;
@@ -288,9 +301,7 @@ class ChromeSource {
   ChromeCatalog catalog_;
   ChromePreamble preamble_;
   std::multimap<int64_t, int64_t> open_async_;  // the keys of begins, by their id
-  int64_t offset_ns_ = 0;
-  int64_t earliest_ns_ = kForever;
-  int64_t last_ns_ = 0;
+  ChromeFeed feed_{ingest_};
   int64_t understood_ = 0;
   int64_t damaged_ = 0;
   bool is_kineto_ = false;

@@ -36,7 +36,8 @@ int64_t count_in(std::string_view json) {
   const std::string_view text = trimmed(json, '"', '"');
   int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc{} && end == text.end() && value >= 0 ? value : kUnknown;
+  const std::string_view rest(end, text.end());
+  return error == std::errc{} && (rest.empty() || rest == ".0") && value >= 0 ? value : kUnknown;
 }
 
 Dimensions dimensions_in(std::string_view json) {
@@ -191,6 +192,7 @@ class EventBatch::Parser {
         arguments_.emplace_back(key, raw(field.value()));
       } else {
         event.id_is_local = key == "local";
+        event.id_is_global = key == "global";
         event.id = text_of(raw(field.value()));
       }
     }

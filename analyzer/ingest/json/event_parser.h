@@ -31,6 +31,7 @@ struct ChromeEvent {
   bool flows_in = false;
   bool flows_out = false;
   bool id_is_local = false;
+  bool id_is_global = false;
   std::string_view name;
   std::string_view category;
   // Numbers or text, as written.

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 // Keeps the time linear whatever the damage.
-constexpr size_t kMostRescannedBytes = 8 * kLargestJsonEventBytes;
+constexpr size_t kMostRescannedBytes = 32 * kLargestJsonEventBytes;
 
 constexpr ByteSet set_of(std::string_view bytes) {
   ByteSet set{};
@@ -32,6 +32,14 @@ size_t next_stop(const std::string& text, size_t at, const ByteSet& stops) {
 
 std::string_view without_trailing(std::string_view text, std::string_view bytes) {
   return text.substr(0, text.find_last_not_of(bytes) + 1);
+}
+
+// Whether a stray quote opens the first key of the next event, because this one broke off inside a string.
+bool starts_event(std::string_view before, std::string_view rest) {
+  if (!before.ends_with('{')) return false;
+  before = without_trailing(before.substr(0, before.size() - 1), " \t");
+  const std::string_view key = rest.substr(1, rest.substr(0, 8).find('"', 1) - 1);
+  return before.ends_with('\n') || key == "ph" || (before.ends_with(',') && (key == "name" || is_event_key(key)));
 }
 
 }  // namespace
@@ -82,9 +90,8 @@ JsonScanner::Ending JsonScanner::pass_string() {
     const char previous = at_ > 0 ? buffer_[at_ - 1] : ' ';
     const StringStep step = step_in_string(previous, ahead());
     if (use_ == Use::event && !step.closes && buffer_[at_] == '"') {
-      // A line that starts with a brace and a key is the next event: this one broke off inside the string.
       const std::string_view before = without_trailing(value(), kJsonSpace);
-      if (before.ends_with('{') && without_trailing(before.substr(0, before.size() - 1), " \t").ends_with('\n')) {
+      if (starts_event(before, std::string_view(buffer_).substr(at_))) {
         at_ = start_ + before.size() - 1;
         return Ending::interrupted;
       }
@@ -248,10 +255,14 @@ JsonScanner::Result JsonScanner::scan() {
   const int first = peek_past(kSpace);
   if (first != '[' && first != '{') return result_;
   ++at_;
+  bool closed = first == '[' ? scan_events() : scan_members();
+  // A bracket left by a damaged event can pass for the end of the list.
+  while (result_.has_events && peek_past(kBetweenValues) != kEnd) {
+    ++result_.stray_values;
+    closed = scan_events() && (first == '[' || scan_members());
+  }
   // The array form may lack its closing bracket.
-  if (first == '[') scan_events();
-  if (first == '{' && !scan_members()) result_.cut_short = true;
-  if (peek_past(kBetweenValues) != kEnd) ++result_.stray_values;
+  if (first == '{' && !closed) result_.cut_short = true;
   return result_;
 }
 

@@ -11,7 +11,7 @@
 namespace ridgeline {
 
 inline constexpr size_t kDeepestJsonNesting = 256;
-inline constexpr size_t kLargestJsonEventBytes = 32 << 20;
+inline constexpr size_t kLargestJsonEventBytes = 8 << 20;
 
 // Whether a file that starts so is a JSON object or array.
 bool looks_like_json(std::string_view start);

@@ -72,11 +72,11 @@ std::string NsysCatalog::text(int64_t string_id) {
   return std::string(select_text_.with(string_id).step() ? select_text_.text(0) : "");
 }
 
-// Files of one job may come from machines, or containers, with the same pids.
+// The highest bits tell machines apart.
 Id NsysCatalog::process(int64_t global_pid) {
   return writer_.process({.source = source_,
                           .pid = pid_of(global_pid),
-                          .instance = place_.position << 16 | ((global_pid >> 48) & 0xffff),
+                          .instance = (global_pid >> 48) & 0xffff,
                           .name = process_names_[global_pid]});
 }
 

@@ -180,7 +180,7 @@ class NsysSource {
       members.push_back("\"payload\":" + payload);
       break;
     }
-    return members.empty() ? kUnknown : writer_.text(fmt::format("{{{}}}", fmt::join(members, ",")));
+    return members.empty() ? kUnknown : writer_.arguments(fmt::format("{{{}}}", fmt::join(members, ",")));
   }
 
   void add_nvtx(const Statement& row) {

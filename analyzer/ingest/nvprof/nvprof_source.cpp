@@ -117,7 +117,7 @@ class NvprofSource {
   }
 
   Id process(int64_t pid = kUnknown) {
-    if (!known(process_)) process_ = writer_.process({.source = source_, .pid = pid, .instance = place_.position});
+    if (!known(process_)) process_ = writer_.process({.source = source_, .pid = pid});
     return process_;
   }
 

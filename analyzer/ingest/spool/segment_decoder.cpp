@@ -136,7 +136,7 @@ Id SegmentDecoder::arguments_of(const spool::Begin& begin) {
                       json_quoted(definition(begin.detail)));
   }
   if (begin.payload_type != spool::PayloadType::none) members.push_back("\"payload\":" + json_payload(begin));
-  return members.empty() ? kUnknown : writer_.text(fmt::format("{{{}}}", fmt::join(members, ",")));
+  return members.empty() ? kUnknown : writer_.arguments(fmt::format("{{{}}}", fmt::join(members, ",")));
 }
 
 void SegmentDecoder::name_thread(const spool::ThreadName& record) {
@@ -154,7 +154,7 @@ void SegmentDecoder::add_note(const spool::Note& record) {
 void SegmentDecoder::set_failure(Event& event, int status, spool::Ref options) {
   event.flags |= kFailed;
   const std::string members = options != 0 ? "\"options\":" + json_quoted(definition(options)) + "," : "";
-  event.set_arguments(writer_.text(fmt::format(R"({{{}"error":{}}})", members, status)));
+  event.set_arguments(writer_.arguments(fmt::format(R"({{{}"error":{}}})", members, status)));
 }
 
 Event SegmentDecoder::event_of(const spool::Call& call) {
