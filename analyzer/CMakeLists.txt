@@ -4,20 +4,22 @@ add_library(ridgeline_analyzer STATIC
   store/sqlite.cpp store/tiles.cpp store/totals.cpp store/trace.cpp
   store/trace_writer.cpp
   ingest/ingest.cpp ingest/launch_table.cpp ingest/live_slices.cpp ingest/slice_stack.cpp ingest/sorter.cpp
-  ingest/names.cpp ingest/stored_source.cpp ingest/sweep.cpp
+  ingest/names.cpp ingest/operator_nesting.cpp ingest/stored_source.cpp ingest/sweep.cpp
   ingest/files/cache.cpp ingest/files/folder.cpp ingest/files/import.cpp ingest/files/input_file.cpp
   ingest/files/cuda_events.cpp ingest/files/operator_marker.cpp
   ingest/json/chrome_catalog.cpp ingest/json/chrome_source.cpp ingest/json/event_parser.cpp ingest/json/repair.cpp
   ingest/json/broken_strings.cpp ingest/json/chrome_feed.cpp
   ingest/json/chrome_preamble.cpp ingest/json/scanner.cpp
   ingest/nsys/nsys_catalog.cpp ingest/nsys/nsys_source.cpp ingest/nvprof/call_names.cpp ingest/nvprof/nvprof_source.cpp
+  ingest/spool/operator_description.cpp
   ingest/spool/recording.cpp ingest/spool/segment_decoder.cpp ingest/spool/spool_folder.cpp
   ingest/spool/spool_source.cpp ingest/spool/work_description.cpp
   query/selection.cpp
   table/for_people.cpp table/render.cpp table/table.cpp
   reports/copies/copies.cpp reports/devices/devices.cpp reports/host/host.cpp reports/kernels/kernel_groups.cpp
   reports/kernels/kernels.cpp reports/kernels/occupancy.cpp reports/kernels/short_names.cpp reports/sql/sql.cpp
-  reports/summary/summary.cpp
+  reports/operators/kernel_list.cpp reports/operators/operator_names.cpp reports/operators/operator_table.cpp
+  reports/operators/operator_tree.cpp reports/summary/summary.cpp
   export/chrome.cpp export/chrome_tracks.cpp)
 ridgeline_expose_headers(ridgeline_analyzer PUBLIC analyzer)
 target_link_libraries(ridgeline_analyzer

@@ -8,9 +8,9 @@ ridgeline_expose_headers(ridgeline_cupti_search PUBLIC collector/cuda/search)
 target_link_libraries(ridgeline_cupti_search PUBLIC ${CMAKE_DL_LIBS})
 
 if(TARGET cupti_headers)
-  ridgeline_collector(cuda EXPORTS InitializeInjection SOURCES
-    cuda/activities.cpp cuda/buffers.cpp cuda/calls.cpp cuda/cupti.cpp cuda/devices.cpp cuda/injection.cpp
-    cuda/local_memory.cpp)
+  ridgeline_collector(cuda EXPORTS InitializeInjection ridgeline_cuda_give_way SOURCES
+    cuda/activities.cpp cuda/buffers.cpp cuda/calls.cpp cuda/cupti.cpp cuda/devices.cpp cuda/graph_nodes.cpp
+    cuda/injection.cpp cuda/local_memory.cpp)
   target_link_libraries(ridgeline_cuda PRIVATE cupti_headers ridgeline_cupti_search)
 endif()
 
@@ -25,5 +25,13 @@ if(TARGET nvtx_headers)
   ridgeline_collector(nvtx EXPORTS InitializeInjectionNvtx2 SOURCES nvtx/injection.cpp nvtx/ranges.cpp)
   target_link_libraries(ridgeline_nvtx PRIVATE nvtx_headers)
 endif()
+
+ridgeline_collector(torch EXPORTS ridgeline_torch_* SOURCES
+  torch/call_reader.cpp torch/capture_stack.cpp torch/entry_points.cpp torch/layout.cpp torch/libtorch.cpp
+  torch/observers.cpp)
+foreach(file sitecustomize.py _ridgeline_hooks.py _ridgeline_torch.py)
+  configure_file(torch/python/${file} ${PROJECT_BINARY_DIR}/${RIDGELINE_COLLECTOR_DIR}/python/${file} COPYONLY)
+  install(FILES torch/python/${file} DESTINATION ${RIDGELINE_COLLECTOR_DIR}/python)
+endforeach()
 
 add_subdirectory(launcher)

@@ -37,6 +37,9 @@ enum class Anomaly {
   events_not_imported,
   files_skipped,
   repeated_inputs,
+  operators_not_recorded,
+  operator_inputs_dropped,
+  gave_way_to_profiler,
 };
 
 enum class Severity { note, loss };   // a loss makes the trace incomplete
@@ -100,8 +103,15 @@ inline constexpr auto kAnomalies = std::to_array<AnomalyInfo>({
     {"repeated_inputs", Severity::note, Origin::source,
      "Files start at the same instant, or cover the same time of one rank. If they hold the same events, those count "
      "twice; remove one:"},
+    {"operators_not_recorded", Severity::loss, Origin::source,
+     "A process used PyTorch, but only its kernels could be recorded. --no-ops silences this."},
+    {"operator_inputs_dropped", Severity::note, Origin::source,
+     "Operators with lists of thousands of tensors are recorded without their inputs."},
+    {"gave_way_to_profiler", Severity::loss, Origin::source,
+     "The program started torch.profiler, which took over the GPU's records. That process's later kernels, copies and "
+     "CUDA calls are missing; its operators are not."},
 });
-static_assert(kAnomalies.size() == static_cast<size_t>(Anomaly::repeated_inputs) + 1);
+static_assert(kAnomalies.size() == static_cast<size_t>(Anomaly::gave_way_to_profiler) + 1);
 
 constexpr const AnomalyInfo& info(Anomaly anomaly) { return kAnomalies.at(static_cast<size_t>(anomaly)); }
 

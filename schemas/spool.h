@@ -35,13 +35,14 @@ enum class Phase : uint32_t {
   closed,    // nobody reads the spool any more
 };
 
-enum Collector : uint32_t { kCudaCollector = 1, kOpenClCollector = 2, kNvtxCollector = 4 };
+enum Collector : uint32_t { kCudaCollector = 1, kOpenClCollector = 2, kNvtxCollector = 4, kTorchCollector = 8 };
 
 // One per recording, mapped by every process. prof-run holds an exclusive flock on its file while it lives.
 struct Control {
   uint64_t magic = kControlMagic;
   uint32_t version = kVersion;
   uint32_t needs_capture_range = 0;
+  uint32_t wants_operators = 1;
   int64_t origin_ns = 0;  // on the recording's clock
   int64_t origin_unix_ns = 0;
   std::atomic<Phase> phase{Phase::waiting};
@@ -91,7 +92,9 @@ enum class RecordType : uint16_t {
   end,
   overhead,
   work,
-  allocation
+  allocation,
+  operator_begin,
+  operator_end
 };
 
 struct RecordHeader {
@@ -196,8 +199,10 @@ struct Work {
   int64_t bytes = kUnknown;
   int64_t graph_node = kUnknown;
   int64_t graph = kUnknown;
+  Ref captured_operators = 0;  // CapturedLevels, outermost first
+  uint32_t unused = 0;
 };
-static_assert(sizeof(Work) == 80);
+static_assert(sizeof(Work) == 88);
 
 struct Allocation {
   static constexpr RecordType kType = RecordType::allocation;
@@ -207,6 +212,49 @@ struct Allocation {
   int64_t address;  // kUnknown when the context ends, which releases all that it holds
   int64_t bytes;    // negative for a release
   int64_t context;
+};
+
+enum class OperatorKind : uint16_t { op, backward_node, annotation };
+
+struct Operator {
+  static constexpr RecordType kType = RecordType::operator_begin;
+  RecordHeader header;
+  int32_t tid;
+  int64_t time_ns;
+  int64_t sequence;
+  Ref name;
+  Ref inputs;    // InputHeads
+  uint32_t key;  // OperatorEnd closes the innermost Operator with this key
+  OperatorKind kind;
+  uint16_t unused;
+};
+static_assert(sizeof(Operator) == 40);
+
+struct OperatorEnd {
+  static constexpr RecordType kType = RecordType::operator_end;
+  RecordHeader header;
+  int32_t tid;  // where it began
+  int64_t time_ns;
+  uint32_t key;
+  uint32_t unused;
+};
+
+enum class InputKind : uint16_t {
+  other,
+  integer,
+  real,
+  boolean,
+  list,
+  tensor,
+  tensor_without_strides,
+  tensor_without_shape
+};
+
+// Followed by 64-bit words: a scalar's value, or `count` sizes and then strides. A list has `count` inputs instead.
+struct InputHead {
+  InputKind kind;
+  uint16_t type;  // PyTorch's ScalarType
+  uint32_t count;
 };
 
 // Descriptions are a struct followed by texts, each a uint32_t length and its bytes.
@@ -223,6 +271,13 @@ struct WorkDescription {
   Direction direction = Direction::unknown;
   MemoryKind memory = MemoryKind::unknown;
   LaunchShape shape;
+};
+
+// Then: the operator's name, and `input_bytes` of InputHeads.
+struct CapturedLevel {
+  OperatorKind kind;
+  uint16_t is_first_node;  // of those that this call of it added to the graph
+  uint32_t input_bytes;
 };
 
 enum class ArgumentKind : int64_t { unset, scalar, buffer, local };

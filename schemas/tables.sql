@@ -24,7 +24,11 @@ CREATE TABLE lanes (id INTEGER PRIMARY KEY, track INTEGER, depth INTEGER, slice_
 -- What events share. A value may appear under several ids, so compare values.
 CREATE TABLE strings (id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE labels (
-  id INTEGER PRIMARY KEY, kind INTEGER, role INTEGER, name INTEGER, category INTEGER, domain INTEGER, tensors INTEGER);
+  id INTEGER PRIMARY KEY, kind INTEGER, role INTEGER, name INTEGER, category INTEGER, domain INTEGER, tensors INTEGER,
+  pass INTEGER);
+CREATE TABLE captured_operators (
+  id INTEGER PRIMARY KEY, caller INTEGER, label INTEGER, arguments INTEGER, is_first_node INTEGER,
+  operator_label INTEGER, pass INTEGER);
 CREATE TABLE configs (
   id INTEGER PRIMARY KEY, kind INTEGER, name INTEGER, direction INTEGER, memory INTEGER,
   program INTEGER, build_options INTEGER, buffer_sizes INTEGER,
@@ -37,13 +41,14 @@ CREATE TABLE slice_events (
   lane INTEGER, start INTEGER, id INTEGER, duration INTEGER, label INTEGER, parent INTEGER, child_ns INTEGER,
   correlation INTEGER, arguments INTEGER, flags INTEGER,
   gpu_count INTEGER, gpu_ns INTEGER, gpu_start_lag INTEGER, gpu_end_lag INTEGER,
-  external_id INTEGER, second_id INTEGER, event_index INTEGER, sequence INTEGER,
+  external_id INTEGER, second_id INTEGER, event_index INTEGER, sequence INTEGER, own_ns INTEGER, own_gpu_ns INTEGER,
   PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
 CREATE TABLE work_events (
   lane INTEGER, start INTEGER, id INTEGER, duration INTEGER, config INTEGER, overlap_ns INTEGER, bytes INTEGER,
   correlation INTEGER, arguments INTEGER, graph INTEGER, graph_node INTEGER, queued_lead INTEGER,
   submitted_lead INTEGER, launch INTEGER, launch_lane INTEGER, launch_lead INTEGER, launch_duration INTEGER,
   launch_position INTEGER, delay_ns INTEGER, operator INTEGER, operator_label INTEGER, external_id INTEGER,
+  captured INTEGER, pass INTEGER, forward_label INTEGER,
   PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
 CREATE TABLE memory_events (
   lane INTEGER, start INTEGER, id INTEGER, bytes INTEGER, address INTEGER, context INTEGER, in_use INTEGER,
@@ -54,6 +59,8 @@ CREATE TABLE flow_events (
   lane INTEGER, start INTEGER, id INTEGER, label INTEGER, arguments INTEGER, key INTEGER, step INTEGER,
   previous INTEGER, previous_lane INTEGER, previous_lead INTEGER,
   PRIMARY KEY (lane, start, id)) WITHOUT ROWID;
+CREATE TABLE backward_links (
+  id INTEGER PRIMARY KEY, forward INTEGER, forward_lane INTEGER, forward_start INTEGER, forward_label INTEGER);
 -- How many pieces of work share a launch call, where that is more than one.
 CREATE TABLE shared_launches (launch INTEGER PRIMARY KEY, parts INTEGER);
 

@@ -45,6 +45,9 @@ SELECT e.id, l.rank, l.host, l.pid, l.device, l.device_id, l.number AS stream,
   e.launch AS launch_id, e.start - e.launch_lead AS launch_start_ns,
   e.start - e.launch_lead + e.launch_duration AS launch_end_ns, e.delay_ns,
   (SELECT s.text FROM labels b JOIN strings s ON s.id = b.name WHERE b.id = e.operator_label) AS operator,
+  (SELECT s.text FROM labels b JOIN strings s ON s.id = b.tensors WHERE b.id = e.operator_label) AS operator_inputs,
+  (SELECT s.text FROM labels b JOIN strings s ON s.id = b.name WHERE b.id = e.forward_label) AS forward_operator,
+  CASE e.pass WHEN 0 THEN 'forward' WHEN 1 THEN 'backward' WHEN 2 THEN 'optimizer' WHEN 3 THEN 'compilation' END AS pass,
   e.operator AS operator_id, e.correlation, e.graph, e.graph_node, e.bytes,
   (SELECT replace(text, char(1), coalesce(e.external_id, '')) FROM strings WHERE id = e.arguments) AS arguments,
   (SELECT text FROM strings WHERE id = c.program) AS program,
@@ -61,20 +64,20 @@ CREATE VIEW kernels AS
 SELECT id, rank, host, name, start_ns, end_ns, duration_ns, pid, device, device_id, stream,
   grid_x, grid_y, grid_z, block_x, block_y, block_z, global_x, global_y, global_z, registers, shared_bytes, local_bytes,
   launch_id, launch_start_ns, launch_end_ns, delay_ns, queued_ns, submitted_ns, correlation, graph, graph_node,
-  operator, operator_id, program, build_options, arguments
+  operator, operator_id, operator_inputs, forward_operator, pass, program, build_options, arguments
 FROM _work WHERE kind = 0;
 
 CREATE VIEW memcpys AS
 SELECT id, rank, host, name, direction, memory, CASE WHEN memory IS NOT 'mapped' THEN bytes END AS bytes,
   CASE WHEN memory IS 'mapped' THEN bytes END AS mapped_bytes, start_ns, end_ns, duration_ns, pid, device, device_id,
   stream, launch_id, launch_start_ns, launch_end_ns, queued_ns, submitted_ns, correlation, graph, graph_node,
-  operator, operator_id, arguments
+  operator, operator_id, operator_inputs, forward_operator, pass, arguments
 FROM _work WHERE kind = 1;
 
 CREATE VIEW memsets AS
 SELECT id, rank, host, name, bytes, start_ns, end_ns, duration_ns, pid, device, device_id, stream,
   launch_id, launch_start_ns, launch_end_ns, queued_ns, submitted_ns, correlation, graph, graph_node,
-  operator, operator_id, arguments
+  operator, operator_id, operator_inputs, forward_operator, pass, arguments
 FROM _work WHERE kind = 2;
 
 CREATE VIEW _slices AS
@@ -87,14 +90,15 @@ SELECT e.id, l.rank, l.host, (SELECT text FROM strings WHERE id = b.name) AS nam
   (SELECT coalesce(substr(tensors, 1, length(tensors) - 1) || ',' || substr(rest, 2), tensors, rest) FROM (SELECT
     (SELECT text FROM strings WHERE id = b.tensors) AS tensors,
     (SELECT replace(replace(replace(replace(text, char(1), coalesce(e.external_id, '')),
-      char(2), coalesce(e.second_id, '')), char(3), coalesce(e.event_index, '')), char(4), coalesce(e.sequence, ''))
+      char(2), coalesce(e.second_id, '')), char(3), coalesce(e.event_index, '')), char(4), coalesce(e.sequence % 1099511627776, ''))
       FROM strings WHERE id = e.arguments) AS rest)) AS arguments,
-  e.gpu_ns, e.start + e.gpu_start_lag AS gpu_start_ns, e.start + e.gpu_end_lag AS gpu_end_ns, b.kind, l.track_kind
+  e.gpu_ns, e.start + e.gpu_start_lag AS gpu_start_ns, e.start + e.gpu_end_lag AS gpu_end_ns, b.kind, l.track_kind,
+  (SELECT forward FROM backward_links WHERE id = e.id) AS forward_id
 FROM _lanes l CROSS JOIN slice_events e ON e.lane = l.lane CROSS JOIN labels b ON b.id = e.label;
 
 CREATE VIEW slices AS
 SELECT id, rank, host, name, category, domain, start_ns, end_ns, duration_ns, self_ns, pid, tid, depth, parent_id,
-  correlation, arguments, gpu_ns, gpu_start_ns, gpu_end_ns
+  correlation, arguments, gpu_ns, gpu_start_ns, gpu_end_ns, forward_id
 FROM _slices WHERE track_kind <> 1 AND kind <> 5;
 
 CREATE VIEW async_slices AS

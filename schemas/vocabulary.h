@@ -24,6 +24,13 @@ enum class SliceKind : int64_t { generic = 0, call = 1, range = 2, op = 3, overh
 // A flow's end belongs to the slice around it, or to the next one on its thread.
 enum class FlowStep : int64_t { start = 0, step = 1, end = 2, end_at_next_slice = 3 };
 
+// Autograd numbers its nodes on each thread. A stored sequence number is that, plus this times the thread if known.
+inline constexpr int64_t kSequencesPerThread = int64_t{1} << 40;
+
+// The part of a training step that a slice opens.
+enum class Pass : int64_t { forward = 0, backward = 1, optimizer = 2, compilation = 3 };
+inline constexpr std::array<const char*, 4> kPassNames{"forward", "backward", "optimizer", "compilation"};
+
 enum class CallRole : int64_t {
   other = 0,
   launch = 1,

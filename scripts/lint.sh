@@ -10,6 +10,7 @@ sources() { find analyzer collector examples schemas tests -type f \( "$@" \) -p
 sources -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh' | xargs -0 clang-format --dry-run --Werror
 ruff check --no-cache .
 ruff format --no-cache --check .
+mypy --cache-dir=/dev/null
 shellcheck scripts/*.sh .ci/run
 # Every C++ file that this build compiles. clang-tidy does not take nvcc's command lines.
 sed -n 's/^ *"file": "\(.*\.cpp\)",\{0,1\}$/\1/p' build/compile_commands.json | sort -u |

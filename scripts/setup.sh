@@ -48,5 +48,18 @@ fi
 
 # Pinned, because each release formats and warns differently.
 if [[ ${1:-} == --tests ]]; then
-  pip install ruff==0.14.14 clang-format==23.1.5 clang-tidy==23.1.7
+  pip install mypy==1.19.1 ruff==0.14.14 clang-format==23.1.5 clang-tidy==23.1.7
+fi
+
+# conda-forge's build is for the CPU alone, and a third of the size of PyPI's.
+if [[ ${1:-} == --tests && ! -f .deps/torch/installed ]]; then
+  echo "Installing PyTorch into .deps/torch"
+  rm -rf .deps/torch
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$PWD/.deps/torch" --channel conda-forge pytorch-cpu=2.14 numpy
+  else
+    /usr/bin/python3 -m venv .deps/torch
+    .deps/torch/bin/pip install --quiet --disable-pip-version-check 'torch==2.14.*' numpy
+  fi
+  touch .deps/torch/installed
 fi

@@ -1,5 +1,6 @@
 """Runs the built commands the way a user would."""
 
+import importlib.util
 import json
 import os
 import sqlite3
@@ -31,6 +32,20 @@ def case(program, name, number=0):
 
 def script(name):
     return [sys.executable, ROOT / "tests/programs" / name]
+
+
+def torch_python():
+    """The interpreter that scripts/setup.sh installs, unless another is named or this one has PyTorch."""
+    installed = Path(os.environ.get("RIDGELINE_TORCH_PYTHON", ROOT / ".deps/torch/bin/python"))
+    if installed.exists():
+        return installed
+    if importlib.util.find_spec("torch") is None:
+        pytest.skip("needs PyTorch")
+    return sys.executable
+
+
+def torch_case(name, *arguments):
+    return [torch_python(), ROOT / "tests/programs/torch_cases.py", name, *arguments]
 
 
 def words(arguments):

@@ -19,6 +19,8 @@ namespace ridgeline::cli {
 namespace {
 
 constexpr size_t kSummaryRows = 8;
+constexpr size_t kWidthOfAllOperatorColumns = 220;
+constexpr double kLeastShareInTree = 0.01;
 // Text is laid out whole, so a query that forgot its LIMIT stops here.
 constexpr size_t kSqlTextRows = 1000;
 
@@ -64,16 +66,30 @@ void print_report(const Options& options, const std::function<Report(const Selec
   }
   if (options.match) {
     if (!report.table.rows.empty()) report.if_empty = "No row matches '" + *options.match + "'.";
-    report.table.keep_matching({"name", "short_name", "direction"}, *options.match);
+    report.table.keep_matching({"name", "short_name", "direction", "operator"}, *options.match);
   }
   if (!options.sort.empty()) {
     report.table.sort_by(options.sort, options.reverse);
   } else if (options.reverse) {
     std::ranges::reverse(report.table.rows);
   }
-  RenderOptions rendering{options.format, terminal_width(STDOUT_FILENO), options.limit};
+  RenderOptions rendering{options.format, terminal_width(STDOUT_FILENO, options.width_without_terminal), options.limit};
   if (report.totals && options.format == Format::text && !options.limit) rendering.limit = kSummaryRows;
   render(report, rendering, std::cout, std::cerr);
+}
+
+void print_operators(Options options) {
+  options.width_without_terminal = kWidthOfAllOperatorColumns;
+  if (options.list) return print_report(options, kernel_list_report);
+  if (!options.tree)
+    return print_report(
+        options, [&](const Selection& selection) { return operators_report(selection, options.operator_grouping); });
+  // The first rows of a tree are one branch, so people get the heavy rows of every branch instead.
+  const bool is_pruned = options.format == Format::text && !options.limit;
+  if (is_pruned) options.limit = 0;
+  print_report(options, [&](const Selection& selection) {
+    return operator_tree_report(selection, is_pruned ? kLeastShareInTree : 0);
+  });
 }
 
 void print_sql(const Options& options) {

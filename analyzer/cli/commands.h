@@ -17,8 +17,12 @@ struct Options {
   bool force = false;
   Format format = Format::text;
   KernelGrouping grouping = KernelGrouping::program;
+  OperatorGrouping operator_grouping = OperatorGrouping::name;
+  bool tree = false;
+  bool list = false;
   std::string sort;
   bool reverse = false;
+  size_t width_without_terminal = RenderOptions{}.width;
   std::optional<size_t> limit;
   std::optional<std::string> match;
   std::optional<std::string> from;
@@ -27,6 +31,7 @@ struct Options {
 };
 
 void print_report(const Options& options, const std::function<Report(const Selection&)>& make_report);
+void print_operators(Options options);
 void print_sql(const Options& options);
 void export_trace(const Options& options);
 void import_trace(const Options& options);

@@ -16,6 +16,7 @@ constexpr int kBadUsageOrInput = 2;
 constexpr const char* kDescription = R"(Reports on a trace from prof-run, PyTorch, Chrome, Nsight Systems or nvprof.
 
   prof-analyze run.profdb                        where the GPU's time went
+  prof-analyze ops run.profdb --by shape         each PyTorch operator with its input shapes
   prof-analyze kernels run.profdb --by config    each kernel with its grid and occupancy
   prof-analyze launches run.profdb --format json launch overhead, for a program to read
   prof-analyze export run.profdb -o run.json.gz  a timeline for ui.perfetto.dev
@@ -90,8 +91,23 @@ void add_kernel_report(CLI::App& app, const char* name, const char* help, Option
       {{"name", KernelGrouping::name}, {"program", KernelGrouping::program}, {"config", KernelGrouping::config}});
 }
 
+void add_operators_report(CLI::App& app, Options& options) {
+  CLI::App& command = add_report(app, "ops", "CPU and GPU time per PyTorch operator", options, {});
+  command.callback([&options] { print_operators(options); });
+  add_choice(command, "--by", options.operator_grouping,
+             "A row per operator (default), or per operator and input shapes",
+             {{"name", OperatorGrouping::name}, {"shape", OperatorGrouping::shape}});
+  CLI::Option* tree =
+      command.add_flag("--tree", options.tree, "Annotations, their operators, and those operators' kernels");
+  tree->excludes("--by", "--sort", "--reverse", "--match");
+  command.add_flag("--list", options.list, "Every kernel in order, with its operator and shapes")
+      ->excludes(tree)
+      ->excludes("--by");
+}
+
 void add_commands(CLI::App& app, Options& options) {
   add_report(app, "summary", "Where the GPU's time went (the default)", options, summary_report);
+  add_operators_report(app, options);
   add_kernel_report(app, "kernels", "Time per kernel", options, kernels_report);
   add_kernel_report(app, "launches", "Launch overhead per kernel", options, launches_report);
   add_report(app, "copies", "Copies by direction and kind of memory", options, copies_report);

@@ -253,6 +253,26 @@ class ChromeWriter {
     const char* phase = is_complete ? R"("X")" : label.is_mark ? R"("i","s":"t")" : R"("B")";
     add(R"({{"ph":{},{},"pid":{},"tid":{},"ts":{}{},"args":{{{}}}}})", phase, label.head, place.pid, place.tid,
         microseconds(row.start), is_complete ? ",\"dur\":" + microseconds(row.duration) : "", arguments);
+    if (known(row.numbers[kSequenceNumber]) && !overlaps) write_backward_arrow(row, place);
+  }
+
+  void write_backward_arrow(const SliceRow& row, Place target) {
+    if (!select_link_.with(row.id).step() || row.duration <= 0) return;
+    const auto link = select_link_.row<BackwardLinkRow>();
+    // PyTorch draws it to the node, not to the engine's slice around it.
+    if (selection_.filter().range || !selection_.filter().time.contains(link.forward_start) ||
+        trace_.text(trace_.label(row.label).name).starts_with("autograd::engine")) {
+      return;
+    }
+    add_arrow("fwdbwd", correlation_of(row.id), tracks_.place_of(link.forward_lane, false), link.forward_start, target,
+              row.start);
+  }
+
+  void add_arrow(std::string_view category, Id id, Place source, int64_t from_ns, Place target, int64_t to_ns) {
+    add(R"({{"ph":"s","id":{0},"pid":{1},"tid":{2},"ts":{3},"cat":"{4}","name":"{4}"}})", id, source.pid, source.tid,
+        microseconds(from_ns), category);
+    add(R"({{"ph":"f","id":{0},"pid":{1},"tid":{2},"ts":{3},"cat":"{4}","name":"{4}","bp":"e"}})", id, target.pid,
+        target.tid, microseconds(to_ns), category);
   }
 
   void write_work(const WorkRow& row) {
@@ -265,6 +285,11 @@ class ChromeWriter {
                                     [&] { return fragment_of(trace_.config(row.config), track.device); });
     const Place place = tracks_.place_of(row.lane, header_.lanes[row.lane].depth > 0);
     std::string arguments = config.arguments + stored_arguments(row.arguments, {row.external_id});
+    if (known(row.captured)) {
+      const Label captured = trace_.label(row.op_label);
+      arguments += R"("captured operator":)" + json_quoted(trace_.text(captured.name)) + "," +
+                   stored_arguments(captured.tensors);
+    }
     const auto add_argument = [&](std::string_view key, int64_t value) {
       if (known(value)) fmt::format_to(std::back_inserter(arguments), FMT_COMPILE("\"{}\":{},"), key, value);
     };
@@ -292,10 +317,7 @@ class ChromeWriter {
     const Place source = tracks_.place_of(row.launch_lane, launches_apart_.contains(row.launch));
     // An arrow has one head, so further nodes of a graph get ids of their own.
     const Id id = correlation_of(row.launch_position == 0 ? row.launch : row.id);
-    add(R"({{"ph":"s","id":{},"pid":{},"tid":{},"ts":{},"cat":"ac2g","name":"ac2g"}})", id, source.pid, source.tid,
-        microseconds(launch_start));
-    add(R"({{"ph":"f","id":{},"pid":{},"tid":{},"ts":{},"cat":"ac2g","name":"ac2g","bp":"e"}})", id, target.pid,
-        target.tid, microseconds(row.start));
+    add_arrow("ac2g", id, source, launch_start, target, row.start);
   }
 
   void write_sample(const Track& track, const std::string& name, const char* series, int64_t time_ns,
@@ -336,6 +358,7 @@ class ChromeWriter {
   const Trace& trace_;
   const Header& header_;
   ChromeTracks tracks_;
+  Statement select_link_{trace_.database(), "SELECT * FROM backward_links WHERE id = ?"};
   const fs::path& output_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
   std::string buffer_;

@@ -36,23 +36,26 @@ struct Event {
   int64_t submitted = kUnknown;
   int64_t graph_node = kUnknown;  // or an allocation's address
   int32_t graph = -1;
+  int32_t origin = 0;  // a slice's name, or the captured operator of work; 0 for none
   int32_t track = 0;
   int32_t subject = 0;    // a label or a configuration
   int32_t arguments = 0;  // 0 for none
   EventType type = EventType::slice;
   uint8_t kind = 0;   // the subject's SliceKind or WorkKind
-  uint8_t role = 0;   // a label's CallRole, or a FlowStep
+  uint8_t role = 0;   // a call's CallRole, another slice's Pass, or a FlowStep
   uint8_t flags = 0;  // SliceFlags
 
   void set_label(Id id, const Label& label) {
     subject = static_cast<int32_t>(id);
     kind = static_cast<uint8_t>(label.kind);
-    role = static_cast<uint8_t>(label.role);
+    role = label.kind == SliceKind::call ? static_cast<uint8_t>(label.role) : static_cast<uint8_t>(label.pass);
+    set_origin(label.name);
   }
   void set_config(Id id, WorkKind work_kind) {
     subject = static_cast<int32_t>(id);
     kind = static_cast<uint8_t>(work_kind);
   }
+  void set_origin(Id id) { origin = static_cast<int32_t>(value_or(id, 0)); }
   void set_track(Id id) { track = static_cast<int32_t>(id); }
   void set_arguments(Id id) { arguments = static_cast<int32_t>(value_or(id, 0)); }
   void set_graph(int64_t id) { graph = static_cast<int32_t>(value_or(id, -1)); }

@@ -41,12 +41,12 @@ bool LaunchTable::join(Id process, WorkRow& work, TotalsKey key, bool ran) {
   work.launch_lead = work.start - launch.start;
   work.launch_duration = launch.duration;
   work.launch_position = std::ssize(launch.parts);
+  std::optional<LiveSlices::Handle> innermost_operator;
   for (const LiveSlices::Handle scope : launch.scopes) {
     if (ran) slices_.credit_work(scope, work);
-    if (slices_[scope].kind != SliceKind::op) continue;
-    work.op = slices_[scope].row.id;
-    work.op_label = slices_[scope].row.label;
+    if (slices_[scope].kind == SliceKind::op) innermost_operator = scope;
   }
+  if (innermost_operator) slices_.give_work(*innermost_operator, work);
 
   Queue& from = queue_of(launch);
   from.load -= load_of(launch);

@@ -1,6 +1,7 @@
 // Slices that may still change: they are open, or work launched inside them is still to come.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analyzer/store/trace_writer.h"
@@ -14,20 +15,34 @@ class LiveSlices {
   struct Slice {
     SliceRow row;
     SliceKind kind = SliceKind::generic;
-    int references = 0;
+    Id name = kUnknown;
+    Pass pass = Pass::forward;
+    bool is_backward_node = false;
+    int references = 1;
     bool saved = false;  // a row with this start and end is in the file
+
+    // For operator_nesting.h.
+    Id forward_label = kUnknown;
+    bool has_left = false;
+    int64_t callees = 0;
+    int64_t callee_ns = 0;
+    std::optional<Handle> caller;
+    std::optional<Handle> namesake;  // its first callee, if that has its name
+    std::optional<Handle> folded_into;
   };
 
   explicit LiveSlices(TraceWriter& writer) : writer_(writer) {}
 
   // The caller holds the first reference. Adding invalidates references to Slices, but not handles.
-  Handle add(const SliceRow& row, SliceKind kind);
+  Handle add(const Slice& slice);
   Slice& operator[](Handle handle) { return slices_[handle]; }
   void retain(Handle handle) { ++slices_[handle].references; }
   // The last release writes the row and adds it to its tile.
   void release(Handle handle);
 
   void credit_work(Handle handle, const WorkRow& work);
+  // To the innermost operator, whose own it is unless it was captured elsewhere.
+  void give_work(Handle handle, WorkRow& work);
 
   // Writes them as they are for now, so that a commit holds every event swept so far.
   void save_drafts();

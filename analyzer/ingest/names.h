@@ -1,4 +1,4 @@
-// Names for GPU work that every source spells alike.
+// Names that every source spells alike.
 #pragma once
 
 #include <string>
@@ -10,6 +10,9 @@ namespace ridgeline {
 
 // A C++ symbol as its source spells it; any other name as it is.
 std::string demangled(std::string_view name);
+
+// From the name of an operator or annotation of PyTorch's; `forward` if it leaves the pass as it was.
+Pass pass_opened_by(std::string_view name);
 
 // A copy or memset as PyTorch's traces name it, such as "Memcpy HtoD (Pinned -> Device)".
 std::string transfer_name(WorkKind kind, Direction direction, MemoryKind memory);

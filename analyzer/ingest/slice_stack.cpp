@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/ingest/operator_nesting.h"
+
 namespace ridgeline {
 namespace {
 
@@ -28,7 +30,7 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
                .label = event.subject,
                .correlation = event.correlation,
                .arguments = event.arguments_id(),
-               .flags = event.flags & ~(kCrossing | kRecursive),
+               .flags = event.flags & ~(kCrossing | kRecursive | kFolded),
                .numbers = event.numbers()};
   Open entry{.end = end, .earliest_end = std::min(end, earliest_end)};
 
@@ -54,7 +56,14 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
   };
   if (nests_ && kind == SliceKind::range && std::ranges::any_of(open_, has_same_label)) row.flags |= kRecursive;
   writer_.header().lanes[row.lane].slice_kinds |= bit(kind);
-  entry.slice = slices_.add(row, kind);
+  const Pass pass = kind == SliceKind::call ? Pass::forward : static_cast<Pass>(event.role);
+  entry.slice = slices_.add({row, kind, event.origin, pass, pass == Pass::backward});
+  if (nests_ && counts_in_operator_table(kind)) {
+    const auto caller = std::find_if(open_.rbegin(), open_.rend(), [&](const Open& outer) {
+      return (!has_end || outer.end >= end) && counts_in_operator_table(slices_[outer.slice].kind);
+    });
+    if (caller != open_.rend()) enter_operator(slices_, entry.slice, caller->slice);
+  }
   open_.push_back(entry);
   return entry.slice;
 }
@@ -123,6 +132,7 @@ void SliceStack::close(size_t position) {
   const SliceRow& row = slices_[entry.slice].row;
   if (!known(row.duration)) writer_.header().count(Anomaly::unfinished_slices);
   if ((row.flags & kFailed) != 0) writer_.header().count(Anomaly::failed_calls);
+  if (nests_ && counts_in_operator_table(slices_[entry.slice].kind)) leave_operator(slices_, entry.slice);
   if (entry.parent) {
     SliceRow& parent = slices_[*entry.parent].row;
     // A slice that turned out to outlast its parent is not its child.

@@ -71,6 +71,8 @@ class StoredSource {
 
   Id copy_text(Id id) { return known(id) ? writer_.text(trace_.text(id)) : kUnknown; }
 
+  Id copy_arguments(Id id) { return writer_.arguments(trace_.text(id)); }
+
   template <class Row>
   Event event_at(const Row& row, EventType type, int64_t duration = 0) {
     if (row.start < -kLargestTimeNs || row.start > kLargestTimeNs || duration < 0 || duration > kLargestTimeNs) {
@@ -83,13 +85,34 @@ class StoredSource {
     return event;
   }
 
-  void copy_label(Id id, Event& event) {
+  Label copy_of_label(Id id) {
     Label label = trace_.label(id);
     if (label.kind < SliceKind::generic || label.kind > SliceKind::mark) {
       trace_.database().fail_as_damaged("a slice is of no known kind");
     }
-    for (Id* text : {&label.name, &label.category, &label.domain, &label.tensors}) *text = copy_text(*text);
+    for (Id* text : {&label.name, &label.category, &label.domain}) *text = copy_text(*text);
+    label.tensors = copy_arguments(label.tensors);
+    return label;
+  }
+
+  void copy_label(Id id, Event& event) {
+    const Label label = copy_of_label(id);
     event.set_label(writer_.label(label), label);
+  }
+
+  Id copy_captured(Id innermost) {
+    const auto [copy, is_new] = captured_.try_emplace(innermost, kUnknown);
+    if (!is_new) return copy->second;
+    std::vector<CapturedOperator> levels = trace_.captured_operators(innermost);
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+      level->caller = copy->second;
+      level->arguments = copy_arguments(level->arguments);
+      for (Id* label : {&level->label, &level->operator_label}) {
+        if (known(*label)) *label = writer_.label(copy_of_label(*label));
+      }
+      copy->second = writer_.captured_operator(*level);
+    }
+    return copy->second;
   }
 
   void add(const SliceRow& row) {
@@ -99,7 +122,7 @@ class StoredSource {
     event.end = plus(event.start, row.duration);
     event.correlation = row.correlation;
     event.flags = static_cast<uint8_t>(row.flags);
-    event.set_arguments(writer_.arguments(trace_.text(row.arguments)));
+    event.set_arguments(copy_arguments(row.arguments));
     ingest_.add(event);
   }
 
@@ -117,8 +140,9 @@ class StoredSource {
     event.submitted = minus(event.start, row.submitted_lead);
     event.graph_node = row.graph_node;
     event.external_id = row.external_id;
+    event.set_origin(copy_captured(row.captured));
     event.set_graph(row.graph);
-    event.set_arguments(writer_.arguments(trace_.text(row.arguments)));
+    event.set_arguments(copy_arguments(row.arguments));
     ingest_.add(event);
   }
 
@@ -141,7 +165,7 @@ class StoredSource {
     copy_label(row.label, event);
     event.role = static_cast<uint8_t>(row.step);
     event.correlation = row.key ^ (place_.position << 40);
-    event.set_arguments(writer_.arguments(trace_.text(row.arguments)));
+    event.set_arguments(copy_arguments(row.arguments));
     ingest_.add(event);
   }
 
@@ -154,6 +178,7 @@ class StoredSource {
   int64_t events_ = 0;
   int64_t all_events_ = 0;
   std::vector<Id> tracks_;
+  std::unordered_map<Id, Id> captured_;
 };
 
 }  // namespace

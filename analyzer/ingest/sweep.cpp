@@ -61,6 +61,7 @@ void Sweep::add_host_event(const Event& event, const Track& track, TrackState& s
   if (event.type == EventType::slice) writer_.header().cover(event.end);
 
   const LiveSlices::Handle slice = state.stack.open(event, ++last_id_);
+  if (slices_[slice].kind == SliceKind::op) link_passes(slices_[slice], event.track, track.process);
   if (event.type != EventType::slice || (event.flags & kMayStartWork) == 0 || !known(event.correlation)) return;
   out_of_order_ = out_of_order_ || event.start < last_unjoined_work_ns_ || event.start < process.last_async_event;
   process.last_launch = std::max(process.last_launch, event.start);
@@ -68,6 +69,32 @@ void Sweep::add_host_event(const Event& event, const Track& track, TrackState& s
   for (const Id async_track : process.async_tracks) tracks_[async_track]->stack.retain_scopes_at(event.start, scopes);
   state.stack.retain_scopes_at(event.start, scopes);
   launches_.add(track.process, slices_[slice].row, static_cast<CallRole>(event.role), std::move(scopes));
+}
+
+// Operators bear the number that autograd's next node will get, so the last one with a number made that node.
+void Sweep::link_passes(LiveSlices::Slice& slice, Id track, Id process) {
+  const SliceRow& row = slice.row;
+  const TotalsKey key{row.numbers[kSequenceNumber], process};
+  if (!known(key.subject)) return;
+  const ForwardOperator* forward = forward_operators_.find(key);
+  if (!slice.is_backward_node) {
+    const bool is_sole_thread = forward == nullptr || forward->track == track;
+    return forward_operators_.set(
+        key, {{kUnknown, row.id, row.lane, row.start, row.label}, is_sole_thread ? track : kUnknown});
+  }
+  if (forward == nullptr || !known(forward->track)) return;
+  const auto link_to_forward = [&](LiveSlices::Slice& backward) {
+    BackwardLinkRow link = forward->link;
+    link.id = backward.row.id;
+    backward.forward_label = link.forward_label;
+    writer_.write(link);
+  };
+  link_to_forward(slice);
+  // The engine's slice around a node has no number, unless torch.profiler copied it there.
+  if (!slice.caller) return;
+  LiveSlices::Slice& engine = slices_[*slice.caller];
+  if (engine.is_backward_node && !known(engine.row.numbers[kSequenceNumber]) && engine.callees == 0)
+    link_to_forward(engine);
 }
 
 void Sweep::add_work(const Event& event, const Track& track, TrackState& state) {
@@ -82,6 +109,11 @@ void Sweep::add_work(const Event& event, const Track& track, TrackState& state) 
               .graph = event.graph >= 0 ? event.graph : kUnknown,
               .graph_node = event.graph_node,
               .external_id = event.external_id};
+  if (event.origin != 0) {
+    row.captured = event.origin;
+    row.op_label = writer_.captured_operator(row.captured).operator_label;
+    row.pass = writer_.captured_operator(row.captured).pass;
+  }
   const int64_t previous_end = state.last_work_end;
   if (known(event.end)) {
     place_timed_work(row, event, track, state);
@@ -100,6 +132,7 @@ void Sweep::add_work(const Event& event, const Track& track, TrackState& state) 
   }
   writer_.write(row);
   writer_.totals_at<WorkTotals>(row.start, key).add(row, Precision::bucketed);
+  if (ran && IndirectWorkTotals::counts(row)) writer_.totals_at<IndirectWorkTotals>(row.start, {row.captured}).add(row);
 }
 
 void Sweep::place_timed_work(WorkRow& row, const Event& event, const Track& track, TrackState& state) {

@@ -53,9 +53,15 @@ class Sweep {
     int64_t start;
   };
 
+  struct ForwardOperator {
+    BackwardLinkRow link;
+    Id track;  // unknown if several threads used the number, and the trace does not say whose it is
+  };
+
   TrackState& state_of(Id track);
   void require_order(int64_t& last_ns, int64_t time_ns);
   void add_host_event(const Event& event, const Track& track, TrackState& state);
+  void link_passes(LiveSlices::Slice& slice, Id track, Id process);
   void add_work(const Event& event, const Track& track, TrackState& state);
   void place_timed_work(WorkRow& row, const Event& event, const Track& track, TrackState& state);
   void add_allocation(const Event& event, TrackState& state);
@@ -66,6 +72,7 @@ class Sweep {
   TraceWriter& writer_;
   LiveSlices slices_;
   LaunchTable launches_;
+  RecentMap<TotalsKey, ForwardOperator, TotalsKey::Hash> forward_operators_{100'000};  // by sequence and process
   RecentMap<int64_t, FlowPoint> last_flow_points_{200'000};
   std::vector<std::unique_ptr<TrackState>> tracks_;
   std::vector<DeviceState> devices_;

@@ -29,8 +29,8 @@ bool covers(const std::map<Id, std::vector<TimeRange>>& intervals_by_owner, Id o
   return after != found->second.begin() && std::prev(after)->contains(time_ns);
 }
 
-std::vector<Id> lanes_holding(const Trace& trace, SliceKind kind) {
-  return trace.lanes_where([&](const Lane& lane, const Track&) { return (lane.slice_kinds & bit(kind)) != 0; });
+std::vector<Id> lanes_holding(const Trace& trace, int64_t kinds) {
+  return trace.lanes_where([&](const Lane& lane, const Track&) { return (lane.slice_kinds & kinds) != 0; });
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ Selection::Selection(const Trace& trace, Filter filter) : trace_(trace), filter_
 void Selection::find_ranges(const std::string& name) {
   std::unordered_map<Id, bool> matches;
   ranges_extent_ = {kForever, kUnknown};
-  trace_.scan<SliceRow>(lanes_holding(trace_, SliceKind::range), {}, [&](const SliceRow& row) {
+  trace_.scan<SliceRow>(lanes_holding(trace_, bit(SliceKind::range)), {}, [&](const SliceRow& row) {
     const auto [match, is_new] = matches.try_emplace(row.label);
     if (is_new) {
       const Label label = trace_.label(row.label);
@@ -124,11 +124,19 @@ TotalsMap<WorkTotals> Selection::work_totals(Medians medians) const {
   return totals<WorkTotals, WorkRow>(trace_.lanes_of<WorkRow>(), medians, add);
 }
 
-TotalsMap<SliceTotals> Selection::slice_totals(SliceKind kind) const {
+TotalsMap<IndirectWorkTotals> Selection::indirect_work_totals() const {
+  const auto add = [&](TotalsMap<IndirectWorkTotals>& into, const WorkRow& row, Precision /*precision*/) {
+    if (IndirectWorkTotals::counts(row) && selects(row) && trace_.config(row.config).kind != WorkKind::failed)
+      into[{row.captured}].add(row);
+  };
+  return totals<IndirectWorkTotals, WorkRow>(trace_.lanes_of<WorkRow>(), Medians::unneeded, add);
+}
+
+TotalsMap<SliceTotals> Selection::slice_totals(int64_t kinds, Medians medians) const {
   const auto add = [&](TotalsMap<SliceTotals>& into, const SliceRow& row, Precision precision) {
     if (selects(row)) into[{row.label}].add(row, precision);
   };
-  return totals<SliceTotals, SliceRow>(lanes_holding(trace_, kind), Medians::needed, add);
+  return totals<SliceTotals, SliceRow>(lanes_holding(trace_, kinds), medians, add);
 }
 
 TotalsMap<MemoryTotals> Selection::memory_totals() const {

@@ -39,8 +39,9 @@ class Selection {
   [[nodiscard]] int64_t wall_ns() const;
 
   [[nodiscard]] TotalsMap<WorkTotals> work_totals(Medians medians) const;
-  // Has at least the labels of this kind.
-  [[nodiscard]] TotalsMap<SliceTotals> slice_totals(SliceKind kind) const;
+  // Has at least the labels of these kinds, given as bits.
+  [[nodiscard]] TotalsMap<SliceTotals> slice_totals(int64_t kinds, Medians medians) const;
+  [[nodiscard]] TotalsMap<IndirectWorkTotals> indirect_work_totals() const;
   // By time alone.
   [[nodiscard]] TotalsMap<MemoryTotals> memory_totals() const;
   // Clipped to the selected time. `work` is from work_totals.

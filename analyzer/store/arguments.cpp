@@ -21,7 +21,8 @@ std::string with_numbers(std::string_view text, const ArgumentNumbers& numbers) 
       filled += c;
     } else {
       const int64_t number = numbers.at(c - hole_for(0));
-      filled += known(number) ? std::to_string(number) : "null";
+      filled += known(number) ? std::to_string(c == hole_for(kSequenceNumber) ? number % kSequencesPerThread : number)
+                              : "null";
     }
   }
   return filled;

@@ -29,7 +29,7 @@ constexpr std::optional<ArgumentSlot> slot_of_argument(std::string_view key) {
 }
 
 constexpr bool describes_tensors(std::string_view key) {
-  return key == "Input Dims" || key == "Input type" || key == "Input Strides";
+  return key == "Input Dims" || key == "Input type" || key == "Input Strides" || key == "Input list types";
 }
 
 // `object` is empty or a JSON object, and `value` is JSON or a hole.

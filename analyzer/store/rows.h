@@ -17,6 +17,18 @@ struct Label {
   Id category = kUnknown;
   Id domain = kUnknown;
   Id tensors = kUnknown;  // JSON: the shapes, types and strides of an operator's inputs
+  Pass pass = Pass::forward;
+};
+
+// One level of the operators and annotations that were running when a graph's node was captured.
+struct CapturedOperator {
+  Id caller = kUnknown;
+  Id label = kUnknown;
+  Id arguments = kUnknown;    // JSON
+  int64_t is_first_node = 0;  // so each replay of the node stands for one call
+  // Of this level and those around it.
+  Id operator_label = kUnknown;  // the innermost
+  Pass pass = Pass::forward;
 };
 
 // What tells launches of one name apart.
@@ -38,6 +50,8 @@ enum SliceFlag : int64_t {
   kCrossing = 4,       // it overlaps another slice without nesting, and is the one to set apart
   kFailed = 8,
   kRecursive = 16,  // a range inside another of its name, which already counts its time
+  kFolded = 32,     // an only child of its own name, which the operator table counts as part of its parent
+
 };
 
 struct SliceRow {
@@ -58,6 +72,9 @@ struct SliceRow {
   int64_t gpu_start_lag = kUnknown;
   int64_t gpu_end_lag = kUnknown;
   ArgumentNumbers numbers = kNoArgumentNumbers;
+  // Its self times in the operator table.
+  int64_t own_ns = kUnknown;
+  int64_t own_gpu_ns = kUnknown;
 
   [[nodiscard]] int64_t end() const { return known(duration) ? start + duration : kForever; }
 };
@@ -83,9 +100,12 @@ struct WorkRow {
   int64_t launch_duration = kUnknown;
   int64_t launch_position = kUnknown;  // among the work of that launch
   int64_t delay_ns = kUnknown;
-  Id op = kUnknown;
+  Id op = kUnknown;  // unknown if its operator is a captured one
   Id op_label = kUnknown;
   int64_t external_id = kUnknown;
+  Id captured = kUnknown;
+  Pass pass = Pass{kUnknown};
+  Id forward_label = kUnknown;
 
   [[nodiscard]] int64_t end() const { return start + duration; }
 };
@@ -123,6 +143,16 @@ struct FlowRow {
   Id previous = kUnknown;
   Id previous_lane = kUnknown;
   int64_t previous_lead = kUnknown;
+};
+
+// From a slice of the backward pass to the operator that it differentiates.
+struct BackwardLinkRow {
+  static constexpr const char* kTable = "backward_links";
+  Id id = kUnknown;
+  Id forward = kUnknown;
+  Id forward_lane = kUnknown;
+  int64_t forward_start = 0;
+  Id forward_label = kUnknown;
 };
 
 struct SharedLaunchRow {

@@ -94,5 +94,6 @@ std::vector<TimeRange> merge_tiles(const Database& database, TimeRange range, To
 template std::vector<TimeRange> merge_tiles(const Database&, TimeRange, TotalsMap<WorkTotals>&);
 template std::vector<TimeRange> merge_tiles(const Database&, TimeRange, TotalsMap<SliceTotals>&);
 template std::vector<TimeRange> merge_tiles(const Database&, TimeRange, TotalsMap<MemoryTotals>&);
+template std::vector<TimeRange> merge_tiles(const Database&, TimeRange, TotalsMap<IndirectWorkTotals>&);
 
 }  // namespace ridgeline

@@ -16,6 +16,10 @@ void transfer(Io& io, Totals& t) {
         t.launch, t.delay, t.queue);
   } else if constexpr (std::is_same_v<Plain, SliceTotals>) {
     all(t.calls, t.failed, t.self_ns, t.outermost_ns, t.gpu_count, t.gpu_ns, t.gpu_span_ns, t.duration);
+    auto& op = t.as_operator;
+    all(op.calls, op.self_cpu_ns, op.cpu_ns, op.self_gpu_ns, op.gpu_ns);
+  } else if constexpr (std::is_same_v<Plain, IndirectWorkTotals>) {
+    all(t.calls, t.gpu_ns);
   } else {
     all(t.calls, t.peak_bytes);
   }
@@ -110,8 +114,26 @@ void WorkTotals::merge(const WorkTotals& other) {
   }
 }
 
+void IndirectWorkTotals::add(const WorkRow& row) { merge({1, value_or(row.duration, 0)}); }
+
+void IndirectWorkTotals::merge(const IndirectWorkTotals& other) {
+  accumulate(calls, other.calls);
+  accumulate(gpu_ns, other.gpu_ns);
+}
+
+void OperatorTotals::merge(const OperatorTotals& other) {
+  for (const auto field : {&OperatorTotals::calls, &OperatorTotals::self_cpu_ns, &OperatorTotals::cpu_ns,
+                           &OperatorTotals::self_gpu_ns, &OperatorTotals::gpu_ns}) {
+    accumulate(this->*field, other.*field);
+  }
+}
+
 void SliceTotals::add(const SliceRow& row, Precision precision) {
   ++calls;
+  if ((row.flags & kFolded) == 0) {
+    as_operator.merge(
+        {1, value_or(row.own_ns, 0), value_or(row.duration, 0), value_or(row.own_gpu_ns, 0), value_or(row.gpu_ns, 0)});
+  }
   if ((row.flags & kFailed) != 0) ++failed;
   if (known(row.duration)) {
     duration.add(row.duration, precision);
@@ -130,6 +152,7 @@ void SliceTotals::merge(const SliceTotals& other) {
     accumulate(this->*field, other.*field);
   }
   duration.merge(other.duration);
+  as_operator.merge(other.as_operator);
 }
 
 void MemoryTotals::add(const MemoryRow& row, Precision /*precision*/) {
@@ -169,6 +192,8 @@ bool merge_encoded(std::string_view bytes, TotalsMap<Totals>& into) {
 template std::string encode(const TotalsMap<WorkTotals>&);
 template std::string encode(const TotalsMap<SliceTotals>&);
 template std::string encode(const TotalsMap<MemoryTotals>&);
+template std::string encode(const TotalsMap<IndirectWorkTotals>&);
+template bool merge_encoded(std::string_view, TotalsMap<IndirectWorkTotals>&);
 template bool merge_encoded(std::string_view, TotalsMap<WorkTotals>&);
 template bool merge_encoded(std::string_view, TotalsMap<SliceTotals>&);
 template bool merge_encoded(std::string_view, TotalsMap<MemoryTotals>&);

@@ -51,6 +51,28 @@ constexpr int64_t launch_share(int64_t call_ns, int64_t position, int64_t parts)
   return call_ns / parts + (position < call_ns % parts ? 1 : 0);
 }
 
+// Of GPU work that no slice owns: by its captured operator, or under kUnknown if it has no operator at all.
+struct IndirectWorkTotals {
+  static constexpr int64_t kSubject = 3;
+  int64_t calls = 0;
+  int64_t gpu_ns = 0;
+
+  static bool counts(const WorkRow& row) { return !known(row.op); }
+  void add(const WorkRow& row);
+  void merge(const IndirectWorkTotals& other);
+};
+
+// Without folded slices, as in PyTorch's table.
+struct OperatorTotals {
+  int64_t calls = 0;
+  int64_t self_cpu_ns = 0;
+  int64_t cpu_ns = 0;
+  int64_t self_gpu_ns = 0;
+  int64_t gpu_ns = 0;
+
+  void merge(const OperatorTotals& other);
+};
+
 // By label.
 struct SliceTotals {
   static constexpr int64_t kSubject = 1;
@@ -63,6 +85,7 @@ struct SliceTotals {
   int64_t gpu_ns = 0;
   int64_t gpu_span_ns = 0;
   Distribution duration;
+  OperatorTotals as_operator;
 
   void add(const SliceRow& row, Precision precision);
   void merge(const SliceTotals& other);

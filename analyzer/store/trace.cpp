@@ -60,6 +60,7 @@ Trace::Trace(const fs::path& path, State accepted)
       texts_{{database_, "SELECT * FROM strings WHERE id = ?"}},
       labels_{{database_, "SELECT * FROM labels WHERE id = ?"}},
       configs_{{database_, "SELECT * FROM configs WHERE id = ?"}},
+      captured_{{database_, "SELECT * FROM captured_operators WHERE id = ?"}},
       select_parts_(database_, "SELECT parts FROM shared_launches WHERE launch = ?"),
       has_shared_launches_(known(database_.integer("SELECT 1 FROM shared_launches"))) {
   if (accepted == State::finished && !known(header_.finished)) refuse_as_unfinished(path);
@@ -82,6 +83,14 @@ std::string Trace::text(Id id) const { return known(id) ? look_up(texts_, id) : 
 Label Trace::label(Id id) const { return look_up(labels_, id); }
 
 Config Trace::config(Id id) const { return look_up(configs_, id); }
+
+std::vector<CapturedOperator> Trace::captured_operators(Id innermost) const {
+  std::vector<CapturedOperator> levels;
+  for (Id id = innermost; known(id); id = levels.back().caller) {
+    if (levels.emplace_back(look_up(captured_, id)).caller >= id) database_.fail_as_damaged("an operator calls itself");
+  }
+  return levels;
+}
 
 int64_t Trace::parts_of_launch(Id launch) const {
   if (has_shared_launches_ && launch != last_launch_.launch) {

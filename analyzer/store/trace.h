@@ -26,6 +26,8 @@ class Trace {
   std::string text(Id id) const;
   Label label(Id id) const;
   Config config(Id id) const;
+  // From this level outward.
+  std::vector<CapturedOperator> captured_operators(Id innermost) const;
   // How many pieces of work share this launch call.
   int64_t parts_of_launch(Id launch) const;
 
@@ -110,6 +112,7 @@ class Trace {
   mutable Lookup<std::string> texts_;
   mutable Lookup<Label> labels_;
   mutable Lookup<Config> configs_;
+  mutable Lookup<CapturedOperator> captured_;
   mutable Statement select_parts_;
   bool has_shared_launches_;
   mutable SharedLaunchRow last_launch_{kUnknown, 1};

@@ -39,6 +39,8 @@ TraceWriter::TraceWriter(const fs::path& path, Durability durability, int64_t ev
       insert_text_(database_, "INSERT INTO strings VALUES (?,?)"),
       insert_label_(database_, "INSERT INTO labels VALUES " + placeholders(Fields<Label>{}.size() + 1)),
       insert_config_(database_, "INSERT INTO configs VALUES " + placeholders(Fields<Config>{}.size() + 1)),
+      insert_captured_(database_,
+                       "INSERT INTO captured_operators VALUES " + placeholders(Fields<CapturedOperator>{}.size() + 1)),
       events_(database_) {}
 
 const Database& TraceWriter::database() {
@@ -73,6 +75,12 @@ Id TraceWriter::merged_arguments(Id first, Id second) {
   const std::string merged = merged_objects(stored(first), stored(second));
   select_text_.reset();
   return merged_arguments_[{first, second}] = arguments(merged);
+}
+
+Id TraceWriter::captured_operator(const CapturedOperator& level) {
+  const Id id = intern_row(level, captured_ids_, insert_captured_);
+  if (id > std::ssize(captured_operators_)) captured_operators_.push_back(level);
+  return id;
 }
 
 Id TraceWriter::source(const Source& source) {

@@ -73,6 +73,9 @@ class TraceWriter {
   Id label(const Label& label) { return intern_row(label, label_ids_, insert_label_); }
   Id config(const Config& config) { return intern_row(config, config_ids_, insert_config_); }
 
+  Id captured_operator(const CapturedOperator& level);
+  [[nodiscard]] const CapturedOperator& captured_operator(Id id) const { return captured_operators_.at(id - 1); }
+
   // Each returns the id of the same thing if it is already there.
   Id source(const Source& source);
   Id process(const Process& process);
@@ -118,20 +121,24 @@ class TraceWriter {
   Statement insert_text_;
   Statement insert_label_;
   Statement insert_config_;
+  Statement insert_captured_;
   Id last_text_ = 0;
   Id last_label_ = 0;
   Id last_config_ = 0;
+  Id last_captured_ = 0;
   Interner text_ids_{last_text_};
   Interner argument_ids_{last_text_};
   Interner label_ids_{last_label_};
   Interner config_ids_{last_config_};
+  Interner captured_ids_{last_captured_};
+  std::vector<CapturedOperator> captured_operators_;
   std::map<std::pair<Id, Id>, Id> merged_arguments_;
   std::map<std::tuple<std::string, int64_t>, Id> source_ids_;
   std::map<std::tuple<std::string, int64_t, int64_t>, Id> process_ids_;
   std::map<std::tuple<std::string, std::string, std::string>, Id> device_ids_;
   std::map<std::tuple<TrackKind, Id, Id, int64_t, std::string>, Id> track_ids_;
   // Last, so that its thread ends before anything else touches the database.
-  EventWriter<SliceRow, WorkRow, MemoryRow, CounterRow, FlowRow, SharedLaunchRow> events_;
+  EventWriter<SliceRow, WorkRow, MemoryRow, CounterRow, FlowRow, BackwardLinkRow, SharedLaunchRow> events_;
 };
 
 }  // namespace ridgeline

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <ostream>
 #include <set>
@@ -15,6 +16,7 @@ namespace ridgeline {
 namespace {
 
 constexpr size_t kGap = 2;
+constexpr size_t kLeadRows = 8;
 // Optional columns go before a name is cut below the first, and a name is never cut below the second.
 constexpr size_t kComfortableNameWidth = 36;
 constexpr size_t kNarrowestName = 16;
@@ -107,7 +109,8 @@ std::vector<TextColumn> shown_columns(const Table& table, size_t rows) {
       const Value& value = table.rows[row][i];
       text.cells.push_back(for_people(value, column.unit));
       any_known = any_known || value.index() != 0;
-      text.right_aligned = text.right_aligned || (value.index() != 0 && !std::holds_alternative<std::string>(value));
+      text.right_aligned = text.right_aligned || (value.index() != 0 && !std::holds_alternative<std::string>(value) &&
+                                                  !std::holds_alternative<Structured>(value));
     }
     if (any_known || column.shown == Shown::always) shown.push_back(std::move(text));
   }
@@ -123,15 +126,38 @@ std::vector<std::string> fit(std::vector<TextColumn>& columns, size_t width) {
     for (const TextColumn& text : columns) sum += kGap + std::min(text.width(), is_name(text) ? widest_name : width);
     return sum - kGap;
   };
-  for (size_t i = columns.size(); i-- > 0 && total(kComfortableNameWidth) > width;) {
-    if (columns[i].column->shown != Shown::if_room) continue;
-    dropped.insert(dropped.begin(), columns[i].column->key);
-    columns.erase(columns.begin() + static_cast<ptrdiff_t>(i));
+  for (const Shown optional : {Shown::if_ample_room, Shown::if_room}) {
+    for (size_t i = columns.size(); i-- > 0 && total(kComfortableNameWidth) > width;) {
+      if (columns[i].column->shown != optional) continue;
+      dropped.insert(dropped.begin(), columns[i].column->key);
+      columns.erase(columns.begin() + static_cast<ptrdiff_t>(i));
+    }
   }
-  const size_t others = total(0);
+  // The widest that every name may be.
+  size_t widest_name = kNarrowestName;
+  for (size_t step = std::bit_floor(width); step > 0; step /= 2) {
+    if (total(widest_name + step) <= width) widest_name += step;
+  }
   for (TextColumn& text : columns) {
-    if (is_name(text)) text.cells = fit_names(text.cells, std::max(width - std::min(width, others), kNarrowestName));
+    if (is_name(text)) text.cells = fit_names(text.cells, widest_name);
   }
+  return dropped;
+}
+
+// Returns the keys of the columns that had no room.
+std::vector<std::string> write_table(const Table& table, size_t rows, size_t width, std::ostream& out) {
+  std::vector<TextColumn> columns = shown_columns(table, rows);
+  std::vector<std::string> dropped = fit(columns, width);
+  std::vector<std::string> lines(rows + 1);
+  for (const TextColumn& text : columns) {
+    const size_t column_width = text.width();
+    for (size_t row = 0; row <= rows; ++row) {
+      const std::string padding(column_width - width_of(text.cells[row]), ' ');
+      lines[row] +=
+          (text.right_aligned ? padding + text.cells[row] : text.cells[row] + padding) + std::string(kGap, ' ');
+    }
+  }
+  for (const std::string& line : lines) out << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
   return dropped;
 }
 
@@ -152,6 +178,7 @@ std::string markdown_escaped(const std::string& text) {
 
 std::string for_people(const Value& value, Unit unit) {
   if (const auto* text = std::get_if<std::string>(&value)) return printable(*text);
+  if (const auto* structured = std::get_if<Structured>(&value)) return printable(structured->text);
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "no";
   if (const auto* real = std::get_if<double>(&value)) return number_for_people(*real, unit);
   if (const auto* list = std::get_if<Numbers>(&value)) return list_for_people(*list, unit);
@@ -207,22 +234,15 @@ std::vector<std::string> fit_names(const std::vector<std::string>& names, size_t
 
 void write_text(const Report& report, size_t rows, size_t width, std::ostream& out) {
   for (const std::string& line : report.heading) out << wrapped(printable(line), width) << '\n';
+  if (report.lead && !report.lead->rows.empty()) {
+    out << '\n';
+    write_table(*report.lead, std::min(kLeadRows, report.lead->rows.size()), width, out);
+  }
   if (!report.heading.empty() && (rows > 0 || !report.if_empty.empty())) out << '\n';
   if (rows == 0) {
     if (!report.if_empty.empty()) out << wrapped(printable(report.if_empty), width) << '\n';
   } else {
-    std::vector<TextColumn> columns = shown_columns(report.table, rows);
-    const std::vector<std::string> dropped = fit(columns, width);
-    std::vector<std::string> lines(rows + 1);
-    for (const TextColumn& text : columns) {
-      const size_t column_width = text.width();
-      for (size_t row = 0; row <= rows; ++row) {
-        const std::string padding(column_width - width_of(text.cells[row]), ' ');
-        lines[row] +=
-            (text.right_aligned ? padding + text.cells[row] : text.cells[row] + padding) + std::string(kGap, ' ');
-      }
-    }
-    for (const std::string& line : lines) out << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+    const std::vector<std::string> dropped = write_table(report.table, rows, width, out);
     if (rows < report.table.rows.size()) out << hidden_rows(report.table, rows) << '\n';
     if (!dropped.empty()) out << wrapped(fmt::format("No room for: {}.", fmt::join(dropped, ", ")), width) << '\n';
   }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <ostream>
 
+#include "analyzer/base/json.h"
 #include "analyzer/base/text.h"
 #include "analyzer/table/for_people.h"
 
@@ -18,6 +19,7 @@ constexpr size_t kTextRows = 20;
 
 std::string to_json(const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return json_quoted(*text);
+  if (const auto* structured = std::get_if<Structured>(&value)) return structured->json;
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
   if (const auto* integer = std::get_if<int64_t>(&value)) return std::to_string(*integer);
   if (const auto* real = std::get_if<double>(&value)) return std::isfinite(*real) ? fmt::to_string(*real) : "null";
@@ -37,6 +39,10 @@ std::string to_json(const std::vector<Column>& columns, const Row& row) {
 }
 
 std::string to_csv(const Value& value) {
+  if (const auto* structured = std::get_if<Structured>(&value);
+      structured != nullptr && structured->json.starts_with('"')) {
+    return to_csv(text_of(Json::parse(structured->json)));
+  }
   const auto* given = std::get_if<std::string>(&value);
   std::string text = given != nullptr ? valid_utf8(*given) : to_json(value);
   if (given == nullptr && text == "null") return {};
@@ -101,13 +107,13 @@ void render(const Report& report, const RenderOptions& options, std::ostream& ou
   stream.finish(report.totals, report.warnings, aside);
 }
 
-size_t terminal_width(int descriptor) {
+size_t terminal_width(int descriptor, size_t fallback) {
   constexpr size_t kNarrowest = 40;
   winsize size{};
   if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return std::max<size_t>(size.ws_col, kNarrowest);
   const char* columns = std::getenv("COLUMNS");
   const long given = columns != nullptr ? std::strtol(columns, nullptr, 10) : 0;
-  return given > 0 ? std::max<size_t>(given, kNarrowest) : RenderOptions{}.width;
+  return given > 0 ? std::max<size_t>(given, kNarrowest) : fallback;
 }
 
 }  // namespace ridgeline

@@ -34,6 +34,6 @@ class RowStream {
 };
 
 // The columns of the terminal behind this descriptor, else $COLUMNS, else a default.
-size_t terminal_width(int descriptor);
+size_t terminal_width(int descriptor, size_t fallback = RenderOptions{}.width);
 
 }  // namespace ridgeline

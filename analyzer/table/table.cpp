@@ -66,7 +66,9 @@ void Table::keep_matching(const std::vector<std::string_view>& keys, const std::
   const std::unique_ptr<regex_t, void (*)(regex_t*)> freed(&regex, regfree);
   std::erase_if(rows, [&](const Row& row) {
     return std::ranges::none_of(keys, [&](std::string_view key) {
-      const auto* text = find(key) ? std::get_if<std::string>(&row[*find(key)]) : nullptr;
+      if (!find(key)) return false;
+      const auto* structured = std::get_if<Structured>(&row[*find(key)]);
+      const auto* text = structured != nullptr ? &structured->text : std::get_if<std::string>(&row[*find(key)]);
       return text != nullptr && regexec(&regex, text->c_str(), 0, nullptr, 0) == 0;
     });
   });

@@ -12,8 +12,16 @@ namespace ridgeline {
 
 using Numbers = std::vector<int64_t>;  // kUnknown for one that is unknown
 
+// A value that programs get as JSON and people in words of its own.
+struct Structured {
+  std::string json;
+  std::string text;
+
+  auto operator<=>(const Structured&) const = default;
+};
+
 // std::monostate is unknown.
-using Value = std::variant<std::monostate, bool, int64_t, double, std::string, Numbers>;
+using Value = std::variant<std::monostate, bool, int64_t, double, std::string, Numbers, Structured>;
 
 inline Value value_of(int64_t number) { return known(number) ? Value(number) : Value(); }
 inline Value value_of(std::optional<double> number) { return number ? Value(*number) : Value(); }
@@ -40,7 +48,7 @@ enum class Unit {
 };
 
 // Which columns people see. Programs get them all.
-enum class Shown { never, if_room, if_known, always };
+enum class Shown { never, if_ample_room, if_room, if_known, always };
 
 struct Column {
   std::string key;
@@ -89,6 +97,7 @@ struct Table {
 struct Report {
   Table table;
   std::optional<Table> totals;  // one row
+  std::optional<Table> lead;    // in text, its top rows go before the table
   // For people: lines before and after the table, and what to say in place of an empty one.
   std::vector<std::string> heading;
   std::vector<std::string> footing;

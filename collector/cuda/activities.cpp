@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "collector/cuda/devices.h"
+#include "collector/cuda/graph_nodes.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/spool/session.h"
 #include "collector/spool/thread.h"
@@ -37,8 +38,11 @@ void write_work(const Activity& activity, const spool::WorkDescription& what, st
   description.reserve(sizeof(what) + sizeof(uint32_t) + name.size());
   spool::pack(description, what);
   spool::pack_text(description, name);
+  const std::shared_ptr<const std::string> operators = in_graph ? operators_of_node(activity.graphNodeId) : nullptr;
   spool::this_thread().stream.append(
-      record, {{&record.description, description}, {&record.device, device_description(activity.deviceId)}});
+      record, {{&record.description, description},
+               {&record.device, device_description(activity.deviceId)},
+               {&record.captured_operators, operators != nullptr ? std::string_view(*operators) : ""}});
 }
 
 void write_kernel(const CUpti_ActivityKernel9& kernel) {

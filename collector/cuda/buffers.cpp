@@ -83,10 +83,14 @@ void CUPTIAPI take_back(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buf
 
 }  // namespace
 
+void promise_zeroed_buffers(bool zeroed) {
+  uint8_t value = zeroed ? 1 : 0;
+  size_t size = sizeof(value);
+  cupti().set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
+}
+
 void register_buffers() {
-  uint8_t yes = 1;
-  size_t size = sizeof(yes);
-  cupti().set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
+  promise_zeroed_buffers(true);
   const CUptiResult result = cupti().register_buffers(lend, take_back);
   if (result != CUPTI_SUCCESS) throw Unavailable(explain(result));
 }

@@ -5,6 +5,7 @@ namespace ridgeline::cuda {
 
 // Throws Unavailable.
 void register_buffers();
+void promise_zeroed_buffers(bool zeroed);
 
 // Tells the launcher to expect nothing more from them.
 void give_up_lent_buffers();

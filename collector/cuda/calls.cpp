@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "collector/cuda/activities.h"
+#include "collector/cuda/graph_nodes.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/spool/session.h"
 #include "collector/spool/thread.h"
@@ -12,7 +13,7 @@
 namespace ridgeline::cuda {
 namespace {
 
-enum class Effect { none, start_capture_range, end_capture_range };
+enum class Effect { none, start_capture_range, end_capture_range, start_graph_capture, end_graph_capture };
 
 constexpr CUpti_CallbackId kIdsToSearch = 2048;
 
@@ -46,6 +47,8 @@ std::atomic<bool> in_capture_range{false};
 std::atomic<bool> flushed_for_the_last_time{false};
 
 Effect effect_of(std::string_view name) {
+  if (name.find("StreamBeginCapture") != std::string_view::npos) return Effect::start_graph_capture;
+  if (name.ends_with("StreamEndCapture")) return Effect::end_graph_capture;
   if (name.ends_with("ProfilerStart")) return Effect::start_capture_range;
   return name.ends_with("ProfilerStop") ? Effect::end_capture_range : Effect::none;
 }
@@ -87,10 +90,11 @@ void enter(const Function& function, spool::Api api, uint32_t correlation) {
 
 void leave(spool::Api api, const CUpti_CallbackData& data) {
   const OpenCall call = std::exchange(open_call, {});
+  const int status = data.functionReturnValue != nullptr ? *static_cast<const int*>(data.functionReturnValue) : 0;
+  if (call.function->effect == Effect::start_graph_capture && status == 0) count_capture(+1);
+  if (call.function->effect == Effect::end_graph_capture) count_capture(-1);
   if (!call.recorded) return;
   spool::Thread& thread = spool::this_thread();
-
-  const int status = data.functionReturnValue != nullptr ? *static_cast<const int*>(data.functionReturnValue) : 0;
   if (may_block_for_long(*call.function)) return thread.end_call(call.correlation, status);
   // A lost launch shows by its missing kernel, but a copy need not have a record.
   if (flushed_for_the_last_time && call.function->role == CallRole::copy) spool::count(Anomaly::records_withheld);
@@ -138,7 +142,11 @@ void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_Callb
   }
 }
 
-void on_graph_node_created() { open_call.captured = true; }
+// Instantiating a graph creates nodes too, but not inside a launch.
+void on_graph_node_created(CUgraphNode node) {
+  open_call.captured = true;
+  if (open_call.function != nullptr && starts_work(open_call.function->role)) on_node_captured(node);
+}
 
 void on_process_exit() {
   end_capture_range();

@@ -10,7 +10,7 @@ namespace ridgeline::cuda {
 void subscribe_to_calls(CUpti_SubscriberHandle subscriber);
 
 void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
-void on_graph_node_created();
+void on_graph_node_created(CUgraphNode node);
 void on_process_exit();
 
 }  // namespace ridgeline::cuda

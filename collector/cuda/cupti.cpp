@@ -44,7 +44,9 @@ void load_cupti() {
   resolve(found.library, "cuptiGetCallbackName", table.callback_name);
   resolve(found.library, "cuptiGetDeviceId", table.device_id);
   resolve(found.library, "cuptiGetContextId", table.context_id);
+  resolve(found.library, "cuptiGetGraphNodeId", table.graph_node_id);
   resolve(found.library, "cuptiSubscribe", table.subscribe);
+  resolve(found.library, "cuptiUnsubscribe", table.unsubscribe);
   resolve(found.library, "cuptiEnableCallback", table.enable_callback);
   resolve(found.library, "cuptiEnableAllDomains", table.enable_all_domains);
   resolve(found.library, "cuptiActivityEnable", table.enable);

@@ -20,7 +20,9 @@ struct Cupti {
   decltype(&cuptiGetCallbackName) callback_name;
   decltype(&cuptiGetDeviceId) device_id;
   decltype(&cuptiGetContextId) context_id;
+  decltype(&cuptiGetGraphNodeId) graph_node_id;
   decltype(&cuptiSubscribe) subscribe;
+  decltype(&cuptiUnsubscribe) unsubscribe;
   decltype(&cuptiEnableCallback) enable_callback;
   decltype(&cuptiEnableAllDomains) enable_all_domains;
   decltype(&cuptiActivityEnable) enable;

@@ -1,4 +1,5 @@
 // The entry point named by CUDA_INJECTION64_PATH, and the collector's life from there to the program's exit.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,6 +9,7 @@
 #include "collector/cuda/buffers.h"
 #include "collector/cuda/calls.h"
 #include "collector/cuda/devices.h"
+#include "collector/cuda/graph_nodes.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/spool/session.h"
 #include "collector/spool/thread.h"
@@ -37,7 +39,9 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) learn_device_of(resource.context);
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) write_context_end(resource.context);
   if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) on_module_unloaded();
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created();
+  const auto* graph = static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created(graph->node);
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) on_node_cloned(graph->originalNode, graph->node);
 }
 
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
@@ -65,12 +69,40 @@ bool flush_finished_work() {
   return life.cupti_usable;
 }
 
+// Leaves CUPTI as another profiler expects to find it. There is no taking it back: PyTorch keeps its subscription.
+void give_way() {
+  auto& life = spool::immortal<Lifetime>();
+  const std::lock_guard lock(life.flushing);
+  if (life.pid != getpid() || life.subscriber == nullptr || !life.cupti_usable.exchange(false)) return;
+  cupti().unsubscribe(life.subscriber);
+  stop_activities();
+  cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  give_up_lent_buffers();
+  promise_zeroed_buffers(false);
+  cupti().register_clock([] {
+    return static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1));
+  });
+  const int64_t since_ms = (spool::now_ns() - spool::control().origin_ns) / 1'000'000;
+  spool::note(Anomaly::gave_way_to_profiler, "It was at " + std::to_string(since_ms) + " ms.");
+}
+
+void note_unobserved_pytorch() {
+  if (spool::control().wants_operators == 0 || dlsym(RTLD_DEFAULT, "ridgeline_torch_attach") != nullptr ||
+      dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD) == nullptr) {
+    return;
+  }
+  spool::note(Anomaly::operators_not_recorded,
+              "Operators need a Python that reads PYTHONPATH as prof-run set it: keep its entries, and do not use -E, "
+              "-I or -S.");
+}
+
 // cuptiFinalize is avoided: it races with the program's other threads.
 void flush_at_exit() {
   spool::guarded([] {
     auto& life = spool::immortal<Lifetime>();
     if (life.pid != getpid()) return;  // a forked child inherits the handler but not CUDA
     on_process_exit();
+    note_unobserved_pytorch();
     const std::unique_lock lock(life.flushing, std::chrono::seconds(5));
     if (!lock || !life.cupti_usable.exchange(false)) return;
     cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -88,9 +120,9 @@ void start() {
   require(cupti().register_clock([] { return static_cast<uint64_t>(spool::now_ns()); }));
   register_buffers();
   start_activities();
-  for (const CUpti_CallbackId id :
-       {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED}) {
+  for (const CUpti_CallbackId id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+                                    CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+                                    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
     cupti().enable_callback(1, life.subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
   cupti().enable_callback(1, life.subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
@@ -115,4 +147,9 @@ extern "C" int InitializeInjection() {
     }
   });
   return 1;
+}
+
+// Called before the program starts torch.profiler.
+extern "C" void ridgeline_cuda_give_way() {
+  if (ridgeline::spool::attach(ridgeline::spool::kCudaCollector)) ridgeline::spool::guarded(ridgeline::cuda::give_way);
 }

@@ -28,6 +28,11 @@ std::vector<std::string> recording_environment(const Options& options, const fs:
   if (!options.cupti.empty()) variables[spool::kCuptiVariable] = fs::absolute(options.cupti);
   if (const fs::path cuda = collector_path("cuda"); !cuda.empty()) variables["CUDA_INJECTION64_PATH"] = cuda;
   if (const fs::path nvtx = collector_path("nvtx"); !nvtx.empty()) variables["NVTX_INJECTION64_PATH"] = nvtx;
+  // Also with --no-ops, since it is what makes way for torch.profiler.
+  if (const fs::path torch = collector_path("torch"); !torch.empty()) {
+    std::string& folders = variables["PYTHONPATH"];
+    folders = (torch.parent_path() / "python").string() + (folders.empty() ? "" : ":") + folders;
+  }
   if (const std::string layer = collector_path("opencl"); !layer.empty()) {
     // Ours first, because ocl-icd cuts the list at its first colon and children inherit what is left.
     std::string& layers = variables["OPENCL_LAYERS"];

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kSmallestTraceBytes = 1'000'000;
 
 constexpr const char* kDescription =
-    R"(Records what a CUDA or OpenCL program does on the GPU, and says where the time went.
+    R"(Records what a PyTorch, CUDA or OpenCL program does, and says where the time went.
 
   prof-run -- python train.py                        writes train.profdb
   prof-run --delay 30s --duration 5s -- ./server     records five seconds; the program runs on
@@ -48,6 +48,7 @@ void add_options(CLI::App& app, Options& options, bool& only_check) {
   add_parsed("--duration", "T", "Stop recording after this long; the program runs on",
              [&](const std::string& text) { options.duration_ns = parse_duration_ns(text, "s"); });
   app.add_flag("--capture-range", options.capture_range, "Record only between cudaProfilerStart and cudaProfilerStop");
+  app.add_flag("--no-ops", options.no_operators, "Do not record PyTorch's operators");
   add_parsed("--max-size", "SIZE", "Stop recording when the trace reaches this size, such as 2GB",
              [&](const std::string& text) { options.max_bytes = parse_bytes(text); });
   add_parsed("--tmp-dir", "DIR", "A local folder for events on their way to the trace; default: $TMPDIR or /tmp",

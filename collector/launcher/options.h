@@ -15,6 +15,7 @@ struct Options {
   std::string output;  // a pattern; empty to name the trace after the program
   bool force = false;
   bool quiet = false;
+  bool no_operators = false;
   int64_t delay_ns = 0;
   int64_t duration_ns = kForever;
   bool capture_range = false;

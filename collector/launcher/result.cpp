@@ -64,12 +64,15 @@ void print_result(const Options& options, const fs::path& trace_path, const Outc
   }
   const Selection everything(trace, {});
   Report report = summary_report(everything);
-  std::string next = "kernels";
-  if (report.table.rows.empty()) {
+  std::string next = has_operators(trace) ? "ops" : "kernels";
+  // PyTorch on the CPU needs no explanation, unless the GPU was in use and recording it failed.
+  const bool is_plainly_cpu = has_operators(trace) && header.complete();
+  if (report.table.rows.empty() && !is_plainly_cpu) {
     const auto holds_ranges = [](const Lane& lane, const Track&) {
       return (lane.slice_kinds & bit(SliceKind::range)) != 0;
     };
-    next = trace.lanes_of<SliceRow>().empty() ? "" : trace.lanes_where(holds_ranges).empty() ? "api" : "ranges";
+    if (next != "ops")
+      next = trace.lanes_of<SliceRow>().empty() ? "" : trace.lanes_where(holds_ranges).empty() ? "api" : "ranges";
     if (next == "ranges") report.table = ranges_report(everything).table;
     if (trace.lanes_of<WorkRow>().empty() && header.count_of(Anomaly::launches_without_work) == 0) {
       report.heading.back() = "No GPU work was recorded. " + why_no_work(options, header, outcome);

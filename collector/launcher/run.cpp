@@ -155,6 +155,7 @@ int run(const Options& options) {
                        .command = command_line(options.command)});
   spool::Control& control = recording.spool().control();
   control.needs_capture_range = options.capture_range ? 1 : 0;
+  control.wants_operators = options.no_operators ? 0 : 1;
   control.phase = options.delay_ns > 0 ? Phase::waiting : Phase::recording;
   Child child(program, options.command, recording_environment(options, recording.spool().path()),
               "\nprof-run: stopped. " + how_to_recover(recording));

@@ -56,7 +56,7 @@ def test_device_and_its_memory():
 def test_graph_nodes_share_their_launch_and_capture_is_no_loss():
     trace = record_fake("graph", 3)
     assert trace.sql("SELECT count(*), count(DISTINCT launch_id), min(graph), max(graph_node) FROM kernels") == [
-        (6, 2, 5, 102)
+        (6, 2, 5, 103)
     ]
     assert trace.rows("launches")[0]["launch_ns"] == trace.named("api")["cudaGraphLaunch"]["total_ns"]
     assert trace.warnings() == {}
@@ -170,8 +170,12 @@ def test_check_tries_cupti():
 @pytest.mark.parametrize(
     ("name", "exports"),
     [
-        ("cuda", ["InitializeInjection"]),
+        ("cuda", ["InitializeInjection", "ridgeline_cuda_give_way"]),
         ("nvtx", ["InitializeInjectionNvtx2"]),
+        (
+            "torch",
+            [f"ridgeline_torch_{name}" for name in ("attach", "count_capture", "describe_node", "report", "start")],
+        ),
         ("opencl", ["clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"]),
     ],
 )

@@ -98,7 +98,8 @@ def test_published_totals_survive_an_export(path, expected):
     # Self times may differ, since slices that overlap without nesting move to threads of their own.
     ranges = [[{**row, "host_self_ns": None} for row in trace.rows("ranges")] for trace in (copy, original)]
     assert ranges[0] == ranges[1]
-    counts = """SELECT (SELECT count(*) FROM slices), (SELECT sum(duration_ns) FROM slices), (SELECT count(*) FROM marks),
+    counts = """SELECT (SELECT count(*) FROM slices), (SELECT sum(duration_ns) FROM slices),
+        (SELECT count(*) FROM marks),
         (SELECT sum(duration_ns) FROM async_slices), (SELECT total(value) FROM counters),
         (SELECT count(previous_id) FROM flows), (SELECT count(operator) || ' ' || total(rank) FROM kernels)"""
     assert copy.rows("sql", counts) == original.rows("sql", counts)

@@ -7,6 +7,9 @@ target_include_directories(fake_cuda_cases PRIVATE ../programs)
 target_link_libraries(fake_cuda_cases PRIVATE fake_driver)
 set_target_properties(fake_cuda_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
 
+add_library(fake_steps MODULE steps.cpp)
+target_link_libraries(fake_steps PRIVATE fake_driver)
+
 set(majors 12 13)
 set(record_sizes 208 224)
 foreach(major bytes IN ZIP_LISTS majors record_sizes)

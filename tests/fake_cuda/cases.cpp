@@ -3,61 +3,9 @@
 
 #include <dlfcn.h>
 
-#include "fake_gpu.h"
+#include "fake_calls.h"
 
 namespace {
-
-constexpr FakeFunction kScale{"_Z5scaleIfEvPT_i", 40, 16};
-constexpr uint64_t kKernelNs = 100;
-
-uint32_t correlation = 0;
-
-void notify_resource(CUpti_CallbackIdResource id) {
-  const CUpti_ResourceData data{};
-  fake_gpu().notify(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
-}
-
-void initialize() {
-  cuInit(0);
-  notify_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-}
-
-template <class Record>
-Record work(CUpti_ActivityKind kind, uint64_t duration_ns) {
-  Record record{};
-  record.kind = kind;
-  record.start = fake_gpu().now();
-  record.end = record.start + duration_ns;
-  record.streamId = 7;
-  record.correlationId = correlation;
-  return record;
-}
-
-CUpti_ActivityKernel9 kernel_record() {
-  auto kernel = work<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, kKernelNs);
-  kernel.name = kScale.symbol;
-  kernel.gridX = 2, kernel.gridY = 3, kernel.gridZ = 4;
-  kernel.blockX = 32, kernel.blockY = 2, kernel.blockZ = 1;
-  kernel.registersPerThread = kScale.registers;
-  kernel.staticSharedMemory = 1000;
-  kernel.dynamicSharedMemory = 24;
-  return kernel;
-}
-
-// Through the runtime, which calls the driver.
-void launch_call(const std::function<void()>& in_driver = {}, int status = 0) {
-  ++correlation;
-  fake_gpu().call(
-      "cudaLaunchKernel", correlation,
-      [&] { fake_gpu().call("cuLaunchKernel", correlation, in_driver, status, &kScale); }, status);
-}
-
-void launch(long count) {
-  for (long i = 0; i < count; ++i) {
-    launch_call();
-    fake_gpu().add(kernel_record());
-  }
-}
 
 void copy(uint8_t kind, uint8_t source, uint8_t destination, uint64_t bytes) {
   fake_gpu().call("cudaMemcpyAsync", ++correlation);
@@ -96,15 +44,9 @@ void everything(long) {
 
 void graph(long nodes) {
   initialize();
-  for (long i = 0; i < nodes; ++i) launch_call([] { notify_resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED); });
-  for (int replay = 0; replay < 2; ++replay) {
-    fake_gpu().call("cudaGraphLaunch", ++correlation);
-    for (long i = 0; i < nodes; ++i) {
-      CUpti_ActivityKernel9 kernel = kernel_record();
-      kernel.graphId = 5, kernel.graphNodeId = 100 + i;
-      fake_gpu().add(kernel);
-    }
-  }
+  for (long node = 1; node <= nodes; ++node) capture_node(node);
+  replay(nodes);
+  replay(nodes);
 }
 
 // With a driver of this version. Prints the size of the records that the chosen CUPTI writes.

@@ -33,12 +33,22 @@ CUptiResult cuptiGetContextId(CUcontext /*context*/, uint32_t* id) {
   return locked([&](FakeGpu&) { *id = 1; });
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* /*user*/) {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* /*user*/) {
   if (fake_gpu().has_other_subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   return locked([&](FakeGpu& gpu) {
+    *handle = reinterpret_cast<CUpti_SubscriberHandle>(&gpu);
     gpu.subscriber = callback;
     gpu.kernel_record_bytes = KERNEL_RECORD_BYTES;
   });
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
+  return locked([&](FakeGpu& gpu) { gpu.callbacks.clear(); });
+}
+
+// A node's handle points to its id.
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) {
+  return locked([&](FakeGpu&) { *id = *reinterpret_cast<const uint64_t*>(node); });
 }
 
 CUptiResult cuptiEnableCallback(uint32_t /*enable*/, CUpti_SubscriberHandle /*handle*/, CUpti_CallbackDomain domain,

@@ -20,6 +20,8 @@ inline constexpr std::array kFakeFunctions{"",
                                            "cudaProfilerStart_v4000",
                                            "cudaProfilerStop_v4000",
                                            "cudaGetDevice_v3020",
+                                           "cudaStreamBeginCapture_v10000",
+                                           "cudaStreamEndCapture_v10000",
                                            "cuLaunchKernel"};
 
 // What the fake driver takes for a CUfunction.

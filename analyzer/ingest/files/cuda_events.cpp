@@ -34,7 +34,8 @@ Label describe_nvtx(TraceWriter& writer, Event& event, SliceKind kind, std::stri
   return {.kind = marker->kind,
           .name = writer.text(marker->name),
           .category = writer.text(marker->category),
-          .tensors = writer.text(marker->tensors)};
+          .tensors = writer.arguments(marker->tensors),
+          .pass = pass_opened_by(marker->name)};
 }
 
 }  // namespace ridgeline

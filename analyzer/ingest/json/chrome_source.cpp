@@ -9,6 +9,7 @@
 #include "analyzer/ingest/json/chrome_feed.h"
 #include "analyzer/ingest/json/parallel_parser.h"
 #include "analyzer/ingest/json/scanner.h"
+#include "analyzer/ingest/names.h"
 #include "schemas/cuda_calls.h"
 
 namespace ridgeline {
@@ -175,7 +176,7 @@ class ChromeSource {
     ArgumentTexts* texts = from.arguments;
     if (texts == nullptr) return kUnknown;
     if (!known(texts->rest_id)) texts->rest_id = writer_.arguments(texts->rest);
-    if (!known(texts->tensors_id)) texts->tensors_id = writer_.text(texts->tensors);
+    if (!known(texts->tensors_id)) texts->tensors_id = writer_.arguments(texts->tensors);
     event.set_arguments(texts->rest_id);
     return texts->tensors_id;
   }
@@ -218,12 +219,14 @@ class ChromeSource {
 
   void add_slice(const ChromeEvent& from, Event event, TrackKind track, SliceKind kind) {
     is_kineto_ = is_kineto_ || kind == SliceKind::call || from.category == "cpu_op";
-    const Label label{.kind = kind,
-                      .role = kind == SliceKind::call ? role_of(from.name) : CallRole::other,
-                      .name = writer_.text(from.name),
-                      .category = writer_.text(from.category),
-                      .domain = writer_.text(from.domain),
-                      .tensors = store_arguments(from, event)};
+    const Label label{
+        .kind = kind,
+        .role = kind == SliceKind::call ? role_of(from.name) : CallRole::other,
+        .name = writer_.text(from.name),
+        .category = writer_.text(from.category),
+        .domain = writer_.text(from.domain),
+        .tensors = store_arguments(from, event),
+        .pass = kind == SliceKind::op || kind == SliceKind::range ? pass_opened_by(from.name) : Pass::forward};
     event.set_label(writer_.label(label), label);
     event.set_numbers(from.numbers);
     const bool is_profilers = kind == SliceKind::overhead && event.type == EventType::slice;

@@ -16,6 +16,7 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 
 constexpr size_t kBatchBytes = 1 << 20;
+constexpr size_t kSequenceDigits = 12;  // stay below kSequencesPerThread
 constexpr size_t kBatchEvents = 4096;
 constexpr size_t kBytesPerEntry = 192;
 constexpr size_t kMostRememberedBytes = 8 << 20;
@@ -220,7 +221,8 @@ class EventBatch::Parser {
       if (is_work && take_work_argument(key, json, event)) continue;
       // The arguments of a begin may be merged with its end's, which needs them whole.
       const std::optional<ArgumentSlot> slot = is_complete || event.phase == 'i' ? slot_of_argument(key) : std::nullopt;
-      const bool has_hole = slot && (!is_work || slot == kExternalId) && !json.starts_with('"') &&
+      const bool is_too_long = slot == kSequenceNumber && json.size() > kSequenceDigits;
+      const bool has_hole = slot && !is_too_long && (!is_work || slot == kExternalId) && !json.starts_with('"') &&
                             !known(event.numbers.at(*slot)) && known(event.numbers.at(*slot) = count_in(json));
       const bool is_tensors = kind == SliceKind::op && event.phase != 'E' && describes_tensors(key);
       written_.push_back({key, has_hole ? "" : json, has_hole ? hole_for(*slot) : is_tensors ? kTensors : kOther});

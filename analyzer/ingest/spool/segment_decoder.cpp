@@ -17,6 +17,9 @@ using spool::SpanKind;
 constexpr std::array kApiCategories{"cuda_runtime", "cuda_driver", "opencl", "nvtx"};
 constexpr size_t kLargestSegmentBytes = 1 << 24;
 
+// Keeps the keys of operators apart from those of calls and ranges.
+constexpr int64_t kFirstOperatorKey = int64_t{1} << 61;
+
 const spool::SegmentHeader& header_of(std::string_view segment) {
   return *reinterpret_cast<const spool::SegmentHeader*>(segment.data());
 }
@@ -64,6 +67,8 @@ std::optional<Event> SegmentDecoder::decode(size_t& position, size_t committed) 
     case RecordType::overhead: return event_of(record.take<spool::Overhead>());
     case RecordType::work: return event_of(record.take<spool::Work>());
     case RecordType::allocation: return event_of(record.take<spool::Allocation>());
+    case RecordType::operator_begin: return event_of(record.take<spool::Operator>());
+    case RecordType::operator_end: return event_of(record.take<spool::OperatorEnd>());
   }
   throw DamagedSpool();
 }
@@ -217,6 +222,11 @@ Event SegmentDecoder::event_of(const spool::Work& work) {
   event.set_config(found->second.config, found->second.kind);
   event.set_arguments(found->second.arguments);
   event.set_graph(work.graph);
+  if (work.captured_operators != 0) {
+    const auto [captured, is_new] = captured_.try_emplace(work.captured_operators);
+    if (is_new) captured->second = store_captured_operators(writer_, definition(work.captured_operators));
+    event.set_origin(captured->second);
+  }
   event.set_track(track(TrackKind::stream, work.stream, work.device));
   return event;
 }
@@ -229,6 +239,31 @@ Event SegmentDecoder::event_of(const spool::Allocation& allocation) {
               .graph_node = allocation.address,
               .type = EventType::allocation};
   event.set_track(track(TrackKind::memory, kUnknown, allocation.device));
+  return event;
+}
+
+Event SegmentDecoder::event_of(const spool::Operator& begin) {
+  Event event{.start = time(begin.time_ns), .correlation = kFirstOperatorKey + begin.key, .type = EventType::begin};
+  require_intact(begin.name < kLargestSegmentBytes && begin.inputs < kLargestSegmentBytes);
+  const uint64_t key = begin.name | uint64_t{begin.inputs} << 24 | uint64_t{known(begin.sequence)} << 48 |
+                       static_cast<uint64_t>(begin.kind) << 49;
+  auto found = operators_.find(key);
+  if (found == operators_.end()) {
+    found = operators_
+                .emplace(key, store_operator(writer_, begin.kind, definition(begin.name), definition(begin.inputs),
+                                             known(begin.sequence)))
+                .first;
+  }
+  event.set_label(found->second.label_id, found->second.label);
+  event.set_arguments(found->second.arguments);
+  event.set_numbers({kUnknown, kUnknown, kUnknown, begin.sequence});
+  event.set_track(track(TrackKind::thread, begin.tid));
+  return event;
+}
+
+Event SegmentDecoder::event_of(const spool::OperatorEnd& end) {
+  Event event{.start = time(end.time_ns), .correlation = kFirstOperatorKey + end.key, .type = EventType::end};
+  event.set_track(track(TrackKind::thread, end.tid));
   return event;
 }
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/ingest/event.h"
 #include "analyzer/ingest/spool/bytes.h"
+#include "analyzer/ingest/spool/operator_description.h"
 #include "analyzer/ingest/spool/work_description.h"
 #include "schemas/spool.h"
 
@@ -37,6 +38,8 @@ class SegmentDecoder {
   Event event_of(const spool::Overhead& overhead);
   Event event_of(const spool::Work& work);
   Event event_of(const spool::Allocation& allocation);
+  Event event_of(const spool::Operator& begin);
+  Event event_of(const spool::OperatorEnd& end);
 
   TraceWriter& writer_;
   std::string_view segment_;
@@ -47,6 +50,8 @@ class SegmentDecoder {
   std::map<std::tuple<TrackKind, int64_t, spool::Ref>, Id> tracks_;
   std::unordered_map<uint64_t, Id> labels_;
   std::unordered_map<spool::Ref, DescribedWork> descriptions_;
+  std::unordered_map<uint64_t, DescribedOperator> operators_;
+  std::unordered_map<spool::Ref, Id> captured_;
 };
 
 }  // namespace ridgeline

@@ -90,7 +90,7 @@ DescribedWork store_description(TraceWriter& writer, std::string_view bytes) {
   }
   config.buffer_sizes = writer.text(fmt::format("[{}]", fmt::join(buffer_sizes, ",")));
   return {config.kind, writer.config(config),
-          writer.text(fmt::format(R"({{"arguments":[{}]}})", fmt::join(arguments, ",")))};
+          writer.arguments(fmt::format(R"({{"arguments":[{}]}})", fmt::join(arguments, ",")))};
 }
 
 }  // namespace ridgeline

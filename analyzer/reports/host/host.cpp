@@ -16,7 +16,7 @@ struct SliceGroup {
 std::vector<SliceGroup> group_slices(const Selection& selection, SliceKind kind) {
   const Trace& trace = selection.trace();
   std::map<std::tuple<std::string, std::string, std::string>, SliceGroup> by_name;
-  for (const auto& [key, totals] : selection.slice_totals(kind)) {
+  for (const auto& [key, totals] : selection.slice_totals(bit(kind), Medians::needed)) {
     const Label label = trace.label(key.subject);
     if (label.kind != kind) continue;
     const SliceGroup group{trace.text(label.name), trace.text(label.category), trace.text(label.domain), label.role};

@@ -190,6 +190,8 @@ Report summary_report(const Selection& selection) {
   };
   return {.table = Table::of(group_kernels(trace, work, KernelGrouping::program), describe),
           .totals = totals_table(trace.header(), overview),
+          .lead = has_operators(trace) ? std::optional(operators_report(selection, OperatorGrouping::shape).table)
+                                       : std::nullopt,
           .heading = heading(selection, overview),
           .warnings = trace.header().warnings};
 }

@@ -1,0 +1,17 @@
+// Nests operators, annotations and calls as PyTorch's tables do: other slices, such as Python frames, are seen through,
+// and an only child folds into a parent of its name.
+#pragma once
+
+#include "analyzer/ingest/live_slices.h"
+
+namespace ridgeline {
+
+constexpr bool counts_in_operator_table(SliceKind kind) {
+  return kind == SliceKind::op || kind == SliceKind::range || kind == SliceKind::call;
+}
+
+// `caller` is the innermost such slice around it, and stays alive until it is left.
+void enter_operator(LiveSlices& slices, LiveSlices::Handle callee, LiveSlices::Handle caller);
+void leave_operator(LiveSlices& slices, LiveSlices::Handle handle);
+
+}  // namespace ridgeline

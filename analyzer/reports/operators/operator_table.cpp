@@ -1,0 +1,143 @@
+// The `ops` report: PyTorch's table of operators, from stored totals.
+#include <algorithm>
+#include <set>
+
+#include "analyzer/base/text.h"
+#include "analyzer/ingest/operator_nesting.h"
+#include "analyzer/reports/operators/operator_names.h"
+#include "analyzer/reports/reports.h"
+
+namespace ridgeline {
+namespace {
+
+struct OperatorGroup {
+  std::string name;
+  Value kind;
+  InputShapes inputs;
+  OperatorTotals totals;
+  int64_t replayed_calls = 0;
+  int64_t unfinished = 0;
+};
+
+class OperatorGroups {
+ public:
+  OperatorGroups(const Selection& selection, OperatorGrouping grouping)
+      : trace_(selection.trace()), grouping_(grouping) {
+    if (has_operators(trace_)) {
+      const int64_t kinds = bit(SliceKind::op) | bit(SliceKind::range) | bit(SliceKind::call);
+      for (const auto& [key, totals] : selection.slice_totals(kinds, Medians::unneeded))
+        add_slices(key.subject, totals);
+    }
+    for (const auto& [key, totals] : selection.indirect_work_totals()) {
+      known(key.subject) ? add_replays(key.subject, totals) : add_without_operator(totals);
+    }
+  }
+
+  std::vector<OperatorGroup> take() {
+    std::vector<OperatorGroup> groups;
+    groups.reserve(groups_.size());
+    for (auto& [key, group] : groups_) groups.push_back(std::move(group));
+    return groups;
+  }
+
+ private:
+  OperatorGroup& group_of(const Label& label) {
+    const OperatorGroup group{operator_name(trace_, label), operator_kind(label.kind),
+                              grouping_ == OperatorGrouping::shape ? input_shapes(trace_, label) : InputShapes{}};
+    return groups_.try_emplace({group.name, group.kind, group.inputs}, group).first->second;
+  }
+
+  void add_slices(Id label_id, const SliceTotals& totals) {
+    const Label label = trace_.label(label_id);
+    if (!counts_in_operator_table(label.kind) || totals.as_operator.calls == 0) return;
+    OperatorGroup& group = group_of(label);
+    group.totals.merge(totals.as_operator);
+    group.unfinished += totals.calls - totals.duration.count;
+  }
+
+  // The work is the innermost operator's own, and part of the total of each level around it.
+  void add_replays(Id innermost, const IndirectWorkTotals& work) {
+    bool is_owned = false;
+    std::set<const OperatorGroup*> credited;
+    for (const CapturedOperator& level : trace_.captured_operators(innermost)) {
+      const Label label = trace_.label(level.label);
+      OperatorGroup& group = group_of(label);
+      if (label.kind == SliceKind::op && !std::exchange(is_owned, true))
+        accumulate(group.totals.self_gpu_ns, work.gpu_ns);
+      if (!credited.insert(&group).second) continue;
+      accumulate(group.totals.gpu_ns, work.gpu_ns);
+      if (level.is_first_node != 0) accumulate(group.replayed_calls, work.calls);
+    }
+  }
+
+  void add_without_operator(const IndirectWorkTotals& work) {
+    groups_[{kNoOperator, {}, {}}] = {
+        .name = kNoOperator, .totals = {.calls = work.calls, .self_gpu_ns = work.gpu_ns, .gpu_ns = work.gpu_ns}};
+  }
+
+  const Trace& trace_;
+  OperatorGrouping grouping_;
+  std::map<std::tuple<std::string, Value, InputShapes>, OperatorGroup> groups_;
+};
+
+}  // namespace
+
+bool has_operators(const Trace& trace) {
+  return std::ranges::any_of(trace.header().lanes,
+                             [](const Lane& lane) { return (lane.slice_kinds & bit(SliceKind::op)) != 0; });
+}
+
+Report operators_report(const Selection& selection, OperatorGrouping grouping) {
+  const std::vector<OperatorGroup> groups = OperatorGroups(selection, grouping).take();
+  OperatorTotals all;
+  bool has_replays = false;
+  for (const OperatorGroup& group : groups) {
+    all.merge(group.totals);
+    has_replays = has_replays || group.replayed_calls > 0;
+  }
+  const bool has_gpu = all.self_gpu_ns > 0;
+  const auto for_gpu = [&](Shown shown) { return has_gpu ? shown : Shown::never; };
+  // Shapes need the room of the columns that follow from others.
+  const Shown derived = grouping == OperatorGrouping::shape ? Shown::if_ample_room : Shown::if_room;
+  Table table = Table::of(groups, [&](Table::RowBuilder row, const OperatorGroup& group) {
+    const OperatorTotals& has = group.totals;
+    row.add("name", group.name, Unit::name, "Name").add("kind", group.kind);
+    if (grouping == OperatorGrouping::shape) {
+      row.add("shapes", group.inputs.shapes, Unit::name, "Shapes", Shown::if_known).add("dtypes", group.inputs.dtypes);
+    }
+    row.add("self_cpu_share", ratio(has.self_cpu_ns, all.self_cpu_ns), Unit::fraction, "Self CPU %",
+            has_gpu ? derived : Shown::always)
+        .add("self_cpu_ns", has.self_cpu_ns, Unit::ns, "Self CPU")
+        .add("cpu_total_share", ratio(has.cpu_ns, all.self_cpu_ns), Unit::fraction, "CPU total %",
+             has_gpu ? Shown::if_ample_room : derived)
+        .add("cpu_total_ns", has.cpu_ns, Unit::ns, "CPU total",
+             has_gpu && grouping == OperatorGrouping::shape ? Shown::if_room : Shown::always)
+        .add("cpu_mean_ns", ratio(has.cpu_ns, has.calls - group.unfinished), Unit::ns, "CPU time avg",
+             has_gpu ? Shown::if_ample_room : derived)
+        .add("self_gpu_share", ratio(has.self_gpu_ns, all.self_gpu_ns), Unit::fraction, "Self GPU %",
+             for_gpu(Shown::always))
+        .add("self_gpu_ns", has.self_gpu_ns, Unit::ns, "Self GPU", for_gpu(Shown::always))
+        .add("gpu_total_share", ratio(has.gpu_ns, all.self_gpu_ns), Unit::fraction, "GPU total %",
+             for_gpu(Shown::if_ample_room))
+        .add("gpu_total_ns", has.gpu_ns, Unit::ns, "GPU total",
+             for_gpu(grouping == OperatorGrouping::shape ? Shown::if_room : Shown::always))
+        .add("gpu_mean_ns", ratio(has.gpu_ns, has.calls + group.replayed_calls), Unit::ns, "GPU time avg",
+             for_gpu(Shown::if_ample_room))
+        .add("calls", has.calls, Unit::count, "# of Calls")
+        .add("replayed_calls", group.replayed_calls, Unit::count, "Replayed",
+             has_replays ? Shown::always : Shown::never)
+        .add("unfinished", group.unfinished);
+  });
+  table.sort_by("self_cpu_ns");
+  if (has_gpu) table.sort_by("self_gpu_ns");
+  Report report{.table = std::move(table),
+                .if_empty = "No operators. They come from PyTorch programs and traces.",
+                .warnings = selection.trace().header().warnings};
+  const auto duration = [](int64_t ns) { return format_duration(static_cast<double>(ns)); };
+  report.footing = {"Self CPU time total: " + duration(all.self_cpu_ns) + "." +
+                    (has_gpu ? " Self GPU time total: " + duration(all.self_gpu_ns) + "." : "")};
+  if (!has_operators(selection.trace())) report.footing = {report.if_empty};
+  return report;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,175 @@
+// `ops --tree`: annotations, operators and GPU work, merged by the path that leads to them.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyzer/base/text.h"
+#include "analyzer/reports/kernels/short_names.h"
+#include "analyzer/reports/operators/operator_names.h"
+#include "analyzer/reports/reports.h"
+
+namespace ridgeline {
+namespace {
+
+constexpr size_t kRoot = 0;
+constexpr std::array kWorkKindNames{"kernel", "memcpy", "memset"};
+
+struct Node {
+  std::string name;
+  std::string kind;
+  size_t parent = kRoot;
+  int64_t depth = -1;
+  int64_t calls = 0;
+  int64_t cpu_ns = kUnknown;
+  int64_t gpu_ns = 0;
+  std::string short_name;
+  std::vector<size_t> children;
+};
+
+class OperatorTree {
+ public:
+  explicit OperatorTree(const Selection& selection) : selection_(selection), trace_(selection.trace()) {
+    std::map<Id, std::vector<Id>> lanes_by_thread;
+    for (const Id lane : trace_.lanes_of<SliceRow>()) {
+      if (trace_.header().track_of(lane).kind == TrackKind::thread)
+        lanes_by_thread[trace_.header().lanes[lane].track].push_back(lane);
+    }
+    for (const auto& [thread, lanes] : lanes_by_thread) add_thread(lanes);
+    std::ranges::sort(launches_);
+    trace_.scan<WorkRow>(trace_.lanes_of<WorkRow>(), selection.filter().time,
+                         [&](const WorkRow& row) { add_work(row); });
+    for (size_t i = nodes_.size(); i-- > 1;) {
+      Node& parent = nodes_[nodes_[i].parent];
+      accumulate(parent.gpu_ns, nodes_[i].gpu_ns);
+      if (nodes_[i].parent == kRoot) parent.cpu_ns = value_or(parent.cpu_ns, 0) + value_or(nodes_[i].cpu_ns, 0);
+    }
+    shorten_names();
+  }
+
+  [[nodiscard]] const Node& root() const { return nodes_[kRoot]; }
+
+  // Depth first and heaviest first, by GPU time if there is any.
+  [[nodiscard]] std::vector<Node> flattened(double least_share) const {
+    const auto weight = [&](size_t i) { return root().gpu_ns > 0 ? nodes_[i].gpu_ns : value_or(nodes_[i].cpu_ns, 0); };
+    std::vector<Node> rows;
+    for (std::vector<size_t> pending{kRoot}; !pending.empty();) {
+      const size_t i = pending.back();
+      pending.pop_back();
+      if (static_cast<double>(weight(i)) < least_share * static_cast<double>(weight(kRoot))) continue;
+      if (i != kRoot) rows.push_back(nodes_[i]);
+      std::vector<size_t> children = nodes_[i].children;
+      std::ranges::stable_sort(children, {},
+                               [&](size_t child) { return std::pair(weight(child), nodes_[child].cpu_ns); });
+      pending.insert(pending.end(), children.begin(), children.end());
+    }
+    return rows;
+  }
+
+ private:
+  size_t child(size_t parent, const std::string& name, const std::string& kind) {
+    const auto [entry, is_new] = by_name_.try_emplace({parent, name, kind}, nodes_.size());
+    if (is_new) {
+      nodes_.push_back({name, kind, parent, nodes_[parent].depth + 1});
+      nodes_[parent].children.push_back(entry->second);
+    }
+    return entry->second;
+  }
+
+  size_t child_for_label(size_t parent, Id id) {
+    const auto [entry, is_new] = by_label_.try_emplace({id, static_cast<Id>(parent)});
+    if (is_new)
+      entry->second = child(parent, operator_name(trace_, trace_.label(id)), operator_kind(trace_.label(id).kind));
+    return entry->second;
+  }
+
+  void add_thread(const std::vector<Id>& lanes) {
+    std::vector<std::pair<int64_t, size_t>> open;  // ends and nodes
+    const auto add = [&](const SliceRow& row) {
+      const SliceKind kind = trace_.label(row.label).kind;
+      const bool is_launch = (row.flags & kMayStartWork) != 0;
+      if ((kind != SliceKind::op && kind != SliceKind::range && !is_launch) || !selection_.selects(row)) return;
+      while (!open.empty() && (open.back().first <= row.start || open.back().first < row.end())) open.pop_back();
+      const size_t parent = open.empty() ? kRoot : open.back().second;
+      if (is_launch) return launches_.push_back({row.id, parent});
+      if ((row.flags & kFolded) != 0) return;
+      Node& node = nodes_[open.emplace_back(row.end(), child_for_label(parent, row.label)).second];
+      ++node.calls;
+      if (known(row.duration)) accumulate(node.cpu_ns = value_or(node.cpu_ns, 0), row.duration);
+    };
+    trace_.scan_in_order<SliceRow>(lanes, selection_.filter().time, add);
+  }
+
+  // Under the slices around its launch, then those that it was captured in.
+  size_t owner_of(const WorkRow& row) {
+    const auto launch = std::ranges::lower_bound(launches_, std::pair(row.launch, kRoot));
+    size_t owner = launch != launches_.end() && launch->first == row.launch ? launch->second : kRoot;
+    if (!known(row.op_label)) return child(owner, kNoOperator, "");
+    // Its operator began before the selected time.
+    if (!known(row.captured)) return owner != kRoot ? owner : child_for_label(kRoot, row.op_label);
+    const std::vector<CapturedOperator> levels = trace_.captured_operators(row.captured);
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+      const size_t caller = std::exchange(owner, child_for_label(owner, level->label));
+      if (nodes_[owner].name != nodes_[caller].name || level == levels.rbegin()) {
+        nodes_[owner].calls += level->is_first_node;
+      }
+    }
+    return owner;
+  }
+
+  void add_work(const WorkRow& row) {
+    const Config config = trace_.config(row.config);
+    if (config.kind == WorkKind::failed || !selection_.selects(row)) return;
+    const size_t owner = owner_of(row);
+    if (!known(row.op_label)) ++nodes_[owner].calls;
+    const auto [entry, is_new] = by_config_.try_emplace({row.config, static_cast<Id>(owner)});
+    if (is_new)
+      entry->second = child(owner, trace_.text(config.name), kWorkKindNames.at(static_cast<size_t>(config.kind)));
+    ++nodes_[entry->second].calls;
+    accumulate(nodes_[entry->second].gpu_ns, value_or(row.duration, 0));
+  }
+
+  void shorten_names() {
+    std::vector<std::string> kernels;
+    for (const Node& node : nodes_) {
+      if (node.kind == "kernel") kernels.push_back(node.name);
+    }
+    const std::vector<std::string> shortened = short_names(kernels);
+    auto next = shortened.begin();
+    for (Node& node : nodes_) node.short_name = node.kind == "kernel" ? *next++ : node.name;
+  }
+
+  const Selection& selection_;
+  const Trace& trace_;
+  std::vector<Node> nodes_{1};  // each after its parent
+  std::map<std::tuple<size_t, std::string, std::string>, size_t> by_name_;
+  TotalsMap<size_t> by_label_;
+  TotalsMap<size_t> by_config_;
+  std::vector<std::pair<Id, size_t>> launches_;
+};
+
+}  // namespace
+
+Report operator_tree_report(const Selection& selection, double least_share) {
+  const OperatorTree tree(selection);
+  const Shown gpu = tree.root().gpu_ns > 0 ? Shown::always : Shown::never;
+  const auto describe = [&](Table::RowBuilder row, const Node& node) {
+    const std::string indent(2 * std::max<int64_t>(node.depth, 0), ' ');
+    row.add("name", Structured{json_quoted(node.name), indent + node.short_name}, Unit::name, "Name")
+        .add("kind", text_or_unknown(node.kind))
+        .add("depth", node.depth)
+        .add("calls", node.calls, Unit::count, "# of Calls")
+        .add("cpu_total_ns", value_of(node.cpu_ns), Unit::ns, "CPU total")
+        .add("gpu_total_ns", node.gpu_ns, Unit::ns, "GPU total", gpu)
+        .add("gpu_total_share", ratio(node.gpu_ns, tree.root().gpu_ns), Unit::fraction, "GPU total %", gpu);
+  };
+  Report report{.table = Table::of(tree.flattened(least_share), describe),
+                .if_empty = "No operators, annotations or GPU work.",
+                .warnings = selection.trace().header().warnings};
+  if (least_share > 0) {
+    report.footing = {fmt::format("Rows under {:g}% of {} time are left out; --limit 0 shows all.", 100 * least_share,
+                                  gpu == Shown::always ? "GPU" : "CPU")};
+  }
+  return report;
+}
+
+}  // namespace ridgeline

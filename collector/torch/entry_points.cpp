@@ -1,0 +1,76 @@
+// What python/_ridgeline_torch.py and the CUDA collector call.
+#include <optional>
+#include <string>
+
+#include "collector/spool/session.h"
+#include "collector/torch/capture_stack.h"
+#include "collector/torch/observers.h"
+
+namespace ridgeline::torch {
+namespace {
+
+struct Probe {
+  std::optional<Layout> layout;
+  std::string problem = "it did not report a test call";
+};
+
+ContextPointer on_probe(const Call& call) noexcept {
+  spool::guarded([&] {
+    auto& probe = spool::immortal<Probe>();
+    try {
+      probe.layout = learn_layout(call);
+    } catch (const Unsupported& problem) {
+      probe.problem = problem.what();
+    }
+  });
+  return {};
+}
+
+void start(void (*make_probe)()) {
+  const Libtorch libtorch = find_libtorch();
+  Observer observer{.start = on_probe, .end = [](const Call&, Context*) {}};
+  observer.scopes[kUserScope] = true;
+  const uint64_t handle = libtorch.add_thread_observer(observer);
+  make_probe();
+  libtorch.remove_observer(handle);
+  const auto& probe = spool::immortal<Probe>();
+  if (!probe.layout) throw Unsupported(probe.problem);
+  observe(libtorch, *probe.layout);
+}
+
+}  // namespace
+}  // namespace ridgeline::torch
+
+using namespace ridgeline;
+
+// Nothing else here may be called unless this returns 1.
+extern "C" int ridgeline_torch_attach() {
+  return spool::attach(spool::kTorchCollector) && spool::control().wants_operators != 0 ? 1 : 0;
+}
+
+extern "C" void ridgeline_torch_report(const char* problem) {
+  spool::guarded([&] { spool::note(Anomaly::operators_not_recorded, problem); });
+}
+
+// Returns why operators cannot be recorded, or null once they are.
+extern "C" const char* ridgeline_torch_start(void (*make_probe)()) {
+  const char* problem = "the collector failed";
+  spool::guarded([&] {
+    try {
+      torch::start(make_probe);
+      problem = nullptr;
+    } catch (const torch::Unsupported& unsupported) {
+      problem = (spool::immortal<torch::Probe>().problem = unsupported.what()).c_str();
+    }
+  });
+  return problem;
+}
+
+extern "C" void ridgeline_torch_count_capture(int change) { torch::count_capture(change); }
+
+extern "C" const char* ridgeline_torch_describe_node(size_t* size) {
+  std::string_view description;
+  spool::guarded([&] { description = torch::describe_captured_node(); });
+  *size = description.size();
+  return description.data();
+}

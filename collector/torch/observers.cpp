@@ -1,0 +1,125 @@
+#include "collector/torch/observers.h"
+
+#include <pthread.h>
+
+#include "collector/spool/session.h"
+#include "collector/spool/thread.h"
+#include "collector/torch/call_reader.h"
+#include "collector/torch/capture_stack.h"
+
+namespace ridgeline::torch {
+namespace {
+
+using spool::OperatorKind;
+
+// The Python side marks what PyTorch would show only to its own profiler: annotations whose names start so.
+constexpr std::string_view kMark = "ridgeline.";
+constexpr std::string_view kKernelMark = "ridgeline.kernel:";
+constexpr std::string_view kCompileMark = "ridgeline.compile:";
+constexpr std::string_view kAutotuneMark = "ridgeline.autotune:";
+
+struct Observing {
+  Libtorch libtorch;
+  CallReader reader;
+};
+const Observing* observing = nullptr;
+std::atomic<int> forks{0};
+
+// Also the context of each recorded call, whose end may come on another thread. So it is never freed.
+struct ThreadState : Context {
+  int32_t tid = 0;
+  int forks_at_start = forks;
+  std::vector<int64_t> words;
+  CaptureStack capture;
+  // The compiler traces operators that never run, so they are muted until it times real kernels.
+  std::vector<std::pair<const Call*, bool>> mutes;
+
+  [[nodiscard]] bool is_muted() const { return !mutes.empty() && mutes.back().second; }
+};
+thread_local ThreadState* current = nullptr;
+
+ThreadState& this_state() {
+  if (current == nullptr) current = new ThreadState;
+  return *current;
+}
+
+uint32_t key_of(const Call& call) { return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(&call) >> 3); }
+
+// Returns the context if the call was recorded.
+Context* begin(const Call& call, OperatorKind kind, std::string_view name) {
+  const bool recording = spool::recording();
+  if (!recording && !is_capturing()) return nullptr;
+  ThreadState& state = this_state();
+  const std::string_view inputs = kind == OperatorKind::annotation ? "" : observing->reader.inputs(call, state.words);
+  name = spool::limited(name);
+  if (is_capturing()) state.capture.push(&call, kind, name, inputs);
+  if (!recording) return nullptr;
+  spool::Thread& thread = spool::this_thread();
+  state.tid = thread.id();
+  spool::Operator record{
+      .tid = state.tid, .sequence = observing->reader.sequence(call), .key = key_of(call), .kind = kind};
+  record.time_ns = spool::now_ns();
+  thread.stream.append(record, {{&record.name, name}, {&record.inputs, inputs}});
+  return &state;
+}
+
+Context* begin_marked(const Call& call, std::string_view name) {
+  ThreadState& state = this_state();
+  const bool is_autotuning = name.starts_with(kAutotuneMark);
+  if (state.is_muted() && !is_autotuning) return nullptr;
+  const bool is_kernel = name.starts_with(kKernelMark);
+  if (!is_kernel && !is_autotuning && !name.starts_with(kCompileMark))
+    return begin(call, OperatorKind::annotation, name);
+  if (!is_kernel) state.mutes.emplace_back(&call, !is_autotuning);
+  return begin(call, OperatorKind::op, name.substr(name.find(':') + 1));
+}
+
+template <OperatorKind kKind>
+ContextPointer on_start(const Call& call) noexcept {
+  Context* context = nullptr;
+  spool::guarded([&] {
+    const std::string_view name = observing->libtorch.name_of(&call);
+    if (kKind == OperatorKind::annotation && name.starts_with(kMark)) {
+      context = begin_marked(call, name);
+    } else if (!this_state().is_muted()) {
+      context = begin(call, kKind, name);
+    }
+  });
+  return {context};
+}
+
+void on_end(const Call& call, Context* context) noexcept {
+  spool::guarded([&] {
+    if (const auto* begun = static_cast<const ThreadState*>(context);
+        begun != nullptr && begun->forks_at_start == forks) {
+      spool::OperatorEnd record{.tid = begun->tid, .time_ns = spool::now_ns(), .key = key_of(call)};
+      spool::this_thread().stream.append(record);
+    }
+    if (current == nullptr) return;
+    current->capture.pop(&call);
+    if (!current->mutes.empty() && current->mutes.back().first == &call) current->mutes.pop_back();
+  });
+}
+
+}  // namespace
+
+void observe(const Libtorch& libtorch, const Layout& layout) {
+  observing = new Observing{libtorch, {libtorch, layout}};
+  // What was open at a fork belongs to the parent.
+  pthread_atfork(nullptr, nullptr, [] {
+    ++forks;
+    current = nullptr;
+  });
+  const auto add = [&](decltype(Observer::start) start, std::initializer_list<Scope> scopes) {
+    Observer observer{.start = start, .end = on_end};
+    for (const Scope scope : scopes) observer.scopes.at(scope) = true;
+    libtorch.add_global_observer(observer);
+  };
+  add(on_start<OperatorKind::op>, {kOperatorScope, kScriptScope});
+  add(on_start<OperatorKind::backward_node>, {kBackwardScope});
+  add(on_start<OperatorKind::annotation>, {kUserScope});
+}
+
+std::string_view describe_captured_node() { return current != nullptr ? current->capture.describe_node() : ""; }
+
+}  // namespace ridgeline::torch

@@ -1,0 +1,16 @@
+// Records each operator and annotation as a beginning and an end.
+#pragma once
+
+#include <string_view>
+
+#include "collector/torch/layout.h"
+
+namespace ridgeline::torch {
+
+// On every thread, for the rest of the process's life.
+void observe(const Libtorch& libtorch, const Layout& layout);
+
+// The calling thread's operators, for a graph node that it has just captured.
+std::string_view describe_captured_node();
+
+}  // namespace ridgeline::torch

@@ -1,0 +1,138 @@
+"""Starts the operator collector, and tells it what PyTorch reports only to its own profiler."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from types import ModuleType
+
+    AfterImport = Callable[[str, Callable[[ModuleType], None]], None]
+    # From a function's positional arguments, a name that starts with one of observers.cpp's marks, and inputs.
+    Describe = Callable[[Sequence[Any]], tuple[str, Sequence[Any]]]
+
+COLLECTORS = os.path.dirname(os.path.dirname(__file__))
+COMPILING = "ridgeline.compile:torch.compile (compiling)"
+
+
+def start(torch: ModuleType, after_import: AfterImport) -> None:
+    # Global, so that the CUDA collector finds it.
+    collector = ctypes.CDLL(os.path.join(COLLECTORS, "libridgeline_torch.so"), ctypes.RTLD_GLOBAL)
+    wants_operators = collector.ridgeline_torch_attach()
+    with contextlib.suppress(AttributeError):
+        _give_way_to_profiler(torch)
+    if not wants_operators:
+        return
+    problem = _observe(torch, collector)
+    if problem is None:
+        _mark_compiler(torch, after_import)
+    else:
+        version = getattr(torch, "__version__", "")
+        collector.ridgeline_torch_report(f"PyTorch {version} cannot be read safely: {problem}.".encode())
+
+
+def _observe(torch: ModuleType, collector: ctypes.CDLL) -> str | None:
+    """Returns why it could not start."""
+
+    @ctypes.CFUNCTYPE(None)  # type: ignore[untyped-decorator]
+    def make_probe() -> None:
+        with contextlib.suppress(Exception):
+            _make_probe(torch)
+
+    collector.ridgeline_torch_start.restype = ctypes.c_char_p
+    problem: bytes | None = collector.ridgeline_torch_start(make_probe)
+    return None if problem is None else problem.decode()
+
+
+def _make_probe(torch: ModuleType) -> None:
+    """layout.cpp looks for these values."""
+    small = torch.empty_strided((2, 3, 5), (100, 20, 2), dtype=torch.float64, device="cpu")
+    large = torch.empty((2, 1, 3, 1, 1, 2), dtype=torch.int16, device="cpu")
+    inputs = (small, large, small.untyped_storage()._cdata, 0.25, True, [11, 13], None)
+    torch.autograd._record_function_with_args_exit(torch.autograd._record_function_with_args_enter("probe", *inputs))
+
+
+def _give_way_to_profiler(torch: ModuleType) -> None:
+    """CUPTI serves one profiler at a time, and the program's own comes first."""
+    profile = torch.autograd.profiler.profile
+    prepare = profile._prepare_trace
+
+    @functools.wraps(prepare)
+    def prepare_trace(self: Any) -> Any:
+        # The CUDA collector is loaded if the profiler found a GPU.
+        with contextlib.suppress(OSError, AttributeError):
+            if torch.autograd.ProfilerActivity.CUDA in self.kineto_activities:
+                cuda = ctypes.CDLL(os.path.join(COLLECTORS, "libridgeline_cuda.so"), os.RTLD_NOLOAD)
+                _finish_gpu_work(torch)
+                cuda.ridgeline_cuda_give_way()
+        return prepare(self)
+
+    profile._prepare_trace = prepare_trace
+
+
+def _finish_gpu_work(torch: ModuleType) -> None:
+    with contextlib.suppress(RuntimeError):
+        if torch.cuda.is_initialized() and not torch.cuda.is_current_stream_capturing():
+            torch.cuda.synchronize()
+
+
+def _mark_compiler(torch: ModuleType, after_import: AfterImport) -> None:
+    def mark(module_name: str, *functions: tuple[str, Describe]) -> None:
+        def mark_all(module: ModuleType) -> None:
+            for path, describe in functions:
+                owner_name, _, name = path.rpartition(".")
+                owner = getattr(module, owner_name, None) if owner_name else module
+                # Each release has only some of them.
+                if hasattr(owner, name) and not hasattr(getattr(owner, name), "_ridgeline_marked"):
+                    setattr(owner, name, _marked(torch, getattr(owner, name), describe))
+
+        after_import(module_name, mark_all)
+
+    def kernel_name(autotuner: Any) -> str:
+        return str(autotuner.inductor_meta.get("kernel_name", "triton kernel"))
+
+    mark("torch._dynamo.convert_frame", ("_compile", lambda _: (COMPILING, ())))
+    # A backward graph is compiled when it first runs.
+    mark("torch._inductor.compile_fx", ("fx_codegen_and_compile", lambda _: (COMPILING, ())))
+    for home in ("torch._inductor.codecache", "torch._inductor.output_code"):
+        mark(home, ("CompiledFxGraph.__call__", lambda _: ("ridgeline.kernel:Call CompiledFxGraph", ())))
+    mark(
+        "torch._inductor.runtime.triton_heuristics",
+        ("CachingAutotuner.run", lambda given: (f"ridgeline.kernel:{kernel_name(given[0])}", given[1:])),
+        ("CachingAutotuner.precompile", lambda _: (COMPILING, ())),
+        (
+            "CachingAutotuner.bench",
+            lambda given: (f"ridgeline.autotune:{kernel_name(given[0])} (autotuning)", given[2:]),
+        ),
+    )
+
+
+def _marked(torch: ModuleType, function: Callable[..., Any], describe: Describe) -> Callable[..., Any]:
+    enter = torch.autograd._record_function_with_args_enter
+    leave = torch.autograd._record_function_with_args_exit
+    profiler_is_on = torch.autograd._profiler_enabled
+    recordable = (torch.Tensor, int, float)
+
+    @functools.wraps(function)
+    def marked(*arguments: Any, **keywords: Any) -> Any:
+        call = None
+        try:
+            # PyTorch then reports these itself, and its trace should hold nothing of ours.
+            if not profiler_is_on():
+                name, inputs = describe(arguments)
+                call = enter(name, *[value if isinstance(value, recordable) else None for value in inputs])
+        except Exception:
+            call = None
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            if call is not None:
+                leave(call)
+
+    marked.__dict__["_ridgeline_marked"] = True
+    return marked

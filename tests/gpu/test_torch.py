@@ -1,0 +1,69 @@
+"""PyTorch on an NVIDIA GPU."""
+
+from pathlib import Path
+
+import pytest
+
+from ridgeline import ROOT, SHARED, Trace, record, torch_case, torch_python
+
+pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
+
+WORKLOADS = SHARED / "workloads/torch_models.py"
+NAMES = """lenet vgg16 gpt_micro gpt_small small_matmul pointwise pointwise_fused pointwise_graph
+    conv_fp32 conv_fp16 conv_bf16"""
+
+
+def share_with_shapes(trace, condition="1"):
+    timed = f"FROM kernels WHERE {condition}"
+    share = trace.value(f"SELECT total(duration_ns) FILTER (WHERE operator_inputs NOT NULL) / sum(duration_ns) {timed}")
+    print(f"{share:.5f} of kernel time has an operator with shapes, where {condition}")
+    return share
+
+
+@pytest.mark.parametrize("name", NAMES.split())
+def test_kernels_of_the_workloads_have_operators_with_shapes(name):
+    if not WORKLOADS.exists():
+        pytest.skip("needs ../shared/workloads")
+    trace = record([torch_python(), WORKLOADS, name, "--steps", 20])
+    assert share_with_shapes(trace) >= 0.99
+    assert share_with_shapes(trace, "pass IS NOT 'compilation'") >= 0.99
+    assert trace.totals()["complete"]
+    if name == "pointwise_graph":
+        assert trace.value("SELECT count(*) FROM kernels WHERE graph AND operator = name") >= 20
+
+
+def test_a_captured_model_has_the_operators_of_its_eager_run():
+    trace = record(torch_case("whole_graph"))
+    assert share_with_shapes(trace, "graph") == 1
+    kernels = "SELECT operator, operator_inputs, pass, count(*) / {} FROM kernels WHERE {} GROUP BY 1, 2, 3"
+    [(start, end)] = trace.sql("SELECT start_ns, end_ns FROM slices WHERE name = 'eager'")
+    assert trace.sql(kernels.format(20, "graph")) == trace.sql(
+        kernels.format(1, f"launch_start_ns BETWEEN {start} AND {end}")
+    )
+    assert trace.named("ops")["aten::convolution_backward"]["replayed_calls"] == 20
+    assert trace.warnings() == {}
+
+
+@pytest.mark.parametrize("options", [[], ["--no-ops"]])
+def test_torch_profiler_works_and_the_trace_says_what_it_missed(options):
+    trace = record(torch_case("own_profiler"), *options)
+    for name in ("first.json", "second.json"):
+        [row] = Trace(name).rows("ops", "--match", "aten::sin")
+        assert (row["calls"], Trace(name).totals()["kernels"], row["self_gpu_ns"] > 0) == (7, 7, True)
+        assert 0 < Trace(name).rows("launches")[0]["queue_ns"] < 10_000_000
+    assert trace.value("SELECT count(*) FROM kernels WHERE name LIKE '%sin_kernel%'") == 5
+    assert trace.value("SELECT count(*) FROM slices WHERE name = 'aten::sin'") == (0 if options else 22)
+    assert trace.warnings() == {"gave_way_to_profiler": 1}
+
+
+def test_examples():
+    trace = record([torch_python(), ROOT / "examples/pytorch/pointwise.py"])
+    for name, operators in (("eager", 3), ("compiled", 1), ("graphed", 3)):
+        kernels = trace.rows("ops", "--list", "--range", name)
+        assert (len(kernels), len({row["operator"] for row in kernels})) == (100 * operators, operators)
+        assert all(row["shapes"][0] == [1 << 22] for row in kernels)
+    assert trace.named("ops")["torch.compile (compiling)"]["cpu_total_ns"] > 0
+    print(trace.result.stderr, trace.analyze("ops", "--tree"), trace.analyze("ops"))
+    trace = record([torch_python(), ROOT / "examples/pytorch/network.py"])
+    assert {row["direction"] for row in trace.rows("ops", "--list")} == {"forward", "backward", "optimizer"}
+    print(trace.result.stderr)
