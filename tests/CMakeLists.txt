@@ -19,17 +19,22 @@ endif()
 
 find_package(GTest REQUIRED)
 add_executable(analyzer_tests analyzer/base_test.cpp analyzer/ingest_test.cpp analyzer/kernels_test.cpp
-  analyzer/json_property_test.cpp fuzz/json_reader.cpp
+  analyzer/json_property_test.cpp
   analyzer/operator_marker_test.cpp analyzer/property_test.cpp analyzer/table_test.cpp)
-target_link_libraries(analyzer_tests PRIVATE ridgeline_analyzer nlohmann_json::nlohmann_json GTest::gtest_main)
+target_link_libraries(analyzer_tests PRIVATE ridgeline_analyzer json_reader_target GTest::gtest_main)
 include(GoogleTest)
 gtest_discover_tests(analyzer_tests)
 
-if(RIDGELINE_FUZZ)
-  add_executable(fuzz_json_reader fuzz/json_reader.cpp)
-  target_link_libraries(fuzz_json_reader PRIVATE ridgeline_analyzer nlohmann_json::nlohmann_json)
-  target_link_options(fuzz_json_reader PRIVATE -fsanitize=fuzzer)
-endif()
+# Compiled in every build, so that they are linted and stay current.
+foreach(name json_events json_reader)
+  add_library(${name}_target OBJECT fuzz/${name}.cpp)
+  target_link_libraries(${name}_target PUBLIC ridgeline_analyzer nlohmann_json::nlohmann_json)
+  if(RIDGELINE_FUZZ)
+    add_executable(fuzz_${name})
+    target_link_libraries(fuzz_${name} PRIVATE ${name}_target)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
 
 # The tests of the commands are in Python. Debian's own interpreter is the one that sees python3-pyopencl.
 find_program(TEST_PYTHON python3 HINTS /usr/bin)

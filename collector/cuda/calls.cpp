@@ -44,6 +44,7 @@ struct OpenCall {
 thread_local OpenCall open_call;
 
 std::atomic<bool> in_capture_range{false};
+std::atomic<bool> launched{false};
 std::atomic<bool> flushed_for_the_last_time{false};
 
 Effect effect_of(std::string_view name) {
@@ -83,6 +84,7 @@ void enter(const Function& function, spool::Api api, uint32_t correlation) {
   trace_work(recording);
   open_call = {.function = &function, .correlation = correlation, .recorded = recording};
   if (!recording) return;
+  if (starts_work(function.role) && !launched.load(std::memory_order_relaxed)) launched = true;
   spool::Thread& thread = spool::this_thread();
   if (may_block_for_long(function)) return thread.begin_call(api, function.role, function.name, correlation);
   open_call.start_ns = thread.start_short_call();
@@ -147,6 +149,8 @@ void on_graph_node_created(CUgraphNode node) {
   open_call.captured = true;
   if (open_call.function != nullptr && starts_work(open_call.function->role)) on_node_captured(node);
 }
+
+bool has_launched() { return launched; }
 
 void on_process_exit() {
   end_capture_range();

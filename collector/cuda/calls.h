@@ -11,6 +11,8 @@ void subscribe_to_calls(CUpti_SubscriberHandle subscriber);
 
 void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 void on_graph_node_created(CUgraphNode node);
+// Whether this process has started any GPU work while recording.
+bool has_launched();
 void on_process_exit();
 
 }  // namespace ridgeline::cuda

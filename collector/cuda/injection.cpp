@@ -86,8 +86,10 @@ void give_way() {
   spool::note(Anomaly::gave_way_to_profiler, "It was at " + std::to_string(since_ms) + " ms.");
 }
 
+// Inductor's compiling processes replace PYTHONPATH too, but run nothing.
 void note_unobserved_pytorch() {
-  if (spool::control().wants_operators == 0 || dlsym(RTLD_DEFAULT, "ridgeline_torch_attach") != nullptr ||
+  if (spool::control().wants_operators == 0 || !has_launched() ||
+      dlsym(RTLD_DEFAULT, "ridgeline_torch_attach") != nullptr ||
       dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD) == nullptr) {
     return;
   }

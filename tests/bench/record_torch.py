@@ -46,16 +46,24 @@ def measure(folder, mode, ending, name, steps):
     return step_ms, shown[0] - last_step if shown else None
 
 
-def main(folder, rounds="5"):
-    for name, steps in STEPS.items():
-        times = [[measure(folder, mode, "exit", name, steps)[0] for mode in MODES] for _ in range(int(rounds))]
-        bare, ours, theirs = map(statistics.median, zip(*times, strict=True))
-        print(f"{name}: {bare:.2f} ms bare, {ours:.2f} recorded, {theirs:.2f} under torch.profiler")
-        print(f"  we add {(ours - bare) / (theirs - bare):.2f} of what it adds (target 0.55)")
-        print("  rounds:", *("/".join(f"{ms:.2f}" for ms in each) for each in times), flush=True)
+def compare_steps(folder, name, rounds):
+    times = [[measure(folder, mode, "exit", name, STEPS[name])[0] for mode in MODES] for _ in range(rounds)]
+    bare, ours, theirs = map(statistics.median, zip(*times, strict=True))
+    print(f"{name}: {bare:.2f} ms bare, {ours:.2f} recorded, {theirs:.2f} under torch.profiler")
+    print(f"  we add {(ours - bare) / (theirs - bare):.2f} of what it adds (target 0.55)")
+    print("  rounds:", *("/".join(f"{ms:.2f}" for ms in each) for each in times), flush=True)
+
+
+def compare_tables(folder):
     ours, theirs = (measure(folder, mode, "table", "lenet", TABLE_STEPS)[1] for mode in MODES[1:])
     print(f"table after {TABLE_STEPS} steps: {ours:.2f} s against {theirs:.2f} s")
-    print(f"  {theirs / ours:.1f} times sooner (target 10)")
+    print(f"  {theirs / ours:.1f} times sooner (target 10)", flush=True)
+
+
+def main(folder, rounds="5"):
+    compare_tables(folder)
+    for name in STEPS if int(rounds) > 0 else ():
+        compare_steps(folder, name, int(rounds))
 
 
 if __name__ == "__main__":
