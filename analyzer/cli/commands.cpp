@@ -49,6 +49,21 @@ fs::path default_export_name(const fs::path& trace) {
   return name.replace_extension(name.extension() == ".json" ? ".export.json.gz" : ".json.gz");
 }
 
+// Takes the keys of PyTorch's table(sort_by=...) too.
+std::string our_key_for(const std::string& key) {
+  static const std::map<std::string, std::string> kOurs{{"count", "calls"},
+                                                        {"cpu_time", "cpu_mean_ns"},
+                                                        {"cpu_time_total", "cpu_total_ns"},
+                                                        {"self_cpu_time_total", "self_cpu_ns"},
+                                                        {"cuda_time", "gpu_mean_ns"},
+                                                        {"cuda_time_total", "gpu_total_ns"},
+                                                        {"self_cuda_time_total", "self_gpu_ns"},
+                                                        {"device_time", "gpu_mean_ns"},
+                                                        {"device_time_total", "gpu_total_ns"},
+                                                        {"self_device_time_total", "self_gpu_ns"}};
+  return kOurs.contains(key) ? kOurs.at(key) : key;
+}
+
 std::string size_of(const fs::path& file) { return format_bytes(static_cast<double>(fs::file_size(file))); }
 
 }  // namespace
@@ -79,11 +94,13 @@ void print_report(const Options& options, const std::function<Report(const Selec
 }
 
 void print_operators(Options options) {
-  options.width_without_terminal = kWidthOfAllOperatorColumns;
   if (options.list) return print_report(options, kernel_list_report);
-  if (!options.tree)
+  if (!options.tree) {
+    options.width_without_terminal = kWidthOfAllOperatorColumns;
+    options.sort = our_key_for(options.sort);
     return print_report(
         options, [&](const Selection& selection) { return operators_report(selection, options.operator_grouping); });
+  }
   // The first rows of a tree are one branch, so people get the heavy rows of every branch instead.
   const bool is_pruned = options.format == Format::text && !options.limit;
   if (is_pruned) options.limit = 0;

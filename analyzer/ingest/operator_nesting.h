@@ -12,6 +12,8 @@ constexpr bool counts_in_operator_table(SliceKind kind) {
 
 // `caller` is the innermost such slice around it, and stays alive until it is left.
 void enter_operator(LiveSlices& slices, LiveSlices::Handle callee, LiveSlices::Handle caller);
+// It has no self time, and what it has held so far goes to its caller.
+void make_asynchronous(LiveSlices& slices, LiveSlices::Handle handle);
 void leave_operator(LiveSlices& slices, LiveSlices::Handle handle);
 
 }  // namespace ridgeline

@@ -30,15 +30,20 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
                .label = event.subject,
                .correlation = event.correlation,
                .arguments = event.arguments_id(),
-               .flags = event.flags & ~(kCrossing | kRecursive | kFolded),
+               .flags = event.flags & ~(kCrossing | kRecursive | kFolded | kAsynchronous),
                .numbers = event.numbers()};
   Open entry{.end = end, .earliest_end = std::min(end, earliest_end)};
 
+  const auto kind = static_cast<SliceKind>(event.kind);
+  has_operators_ = has_operators_ || kind == SliceKind::op;
+  const auto may_hold = [&](const Open& outer) {
+    return (!has_end || outer.end >= end) && (slices_[outer.slice].row.flags & kAsynchronous) == 0;
+  };
+
   size_t least_depth = 0;
   if (nests_) {
-    if (has_end && earliest_end < end) mark_crossing(row, static_cast<SliceKind>(event.kind));
-    const auto parent =
-        std::find_if(open_.rbegin(), open_.rend(), [&](const Open& outer) { return !has_end || outer.end >= end; });
+    if (has_end && earliest_end < end) mark_crossing(row, kind);
+    const auto parent = std::find_if(open_.rbegin(), open_.rend(), may_hold);
     if (parent != open_.rend()) {
       entry.parent = parent->slice;
       entry.counted_from = parent->children_end;
@@ -50,7 +55,6 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
   }
   entry.depth = lanes_.occupy(writer_, track_, least_depth, event.start, end);
   row.lane = lanes_.id(entry.depth);
-  const auto kind = static_cast<SliceKind>(event.kind);
   const auto has_same_label = [&](const Open& outer) {
     return (!has_end || outer.end >= end) && slices_[outer.slice].row.label == row.label;
   };
@@ -58,9 +62,9 @@ LiveSlices::Handle SliceStack::open(const Event& event, Id id) {
   writer_.header().lanes[row.lane].slice_kinds |= bit(kind);
   const Pass pass = kind == SliceKind::call ? Pass::forward : static_cast<Pass>(event.role);
   entry.slice = slices_.add({row, kind, event.origin, pass, pass == Pass::backward});
-  if (nests_ && counts_in_operator_table(kind)) {
+  if (nests_ && counts_in_operator_table(kind) && (row.flags & kAsynchronous) == 0) {
     const auto caller = std::find_if(open_.rbegin(), open_.rend(), [&](const Open& outer) {
-      return (!has_end || outer.end >= end) && counts_in_operator_table(slices_[outer.slice].kind);
+      return may_hold(outer) && counts_in_operator_table(slices_[outer.slice].kind);
     });
     if (caller != open_.rend()) enter_operator(slices_, entry.slice, caller->slice);
   }
@@ -75,7 +79,14 @@ void SliceStack::mark_crossing(SliceRow& row, SliceKind kind) {
     if (entry.end >= row.end()) continue;
     LiveSlices::Slice& earlier = slices_[entry.slice];
     (earlier.kind == SliceKind::generic && kind != SliceKind::generic ? earlier.row : row).flags |= kCrossing;
+    if (turns_asynchronous(kind, earlier)) row.flags |= kAsynchronous;
   }
+}
+
+// Such as the annotation of a message that is received in the background.
+bool SliceStack::turns_asynchronous(SliceKind kind, const LiveSlices::Slice& outlasted) const {
+  return has_operators_ && kind == SliceKind::range && counts_in_operator_table(outlasted.kind) &&
+         (outlasted.row.flags & kAsynchronous) == 0;
 }
 
 void SliceStack::end(const Event& event) {
@@ -93,7 +104,12 @@ void SliceStack::end(const Event& event) {
   slice.saved = false;
   lanes_.free_from(begun->depth, end);
   if (nests_) {
-    for (auto later = open_.rbegin(); later != begun; ++later) slices_[later->slice].row.flags |= kCrossing;
+    // An asynchronous slice is already set apart, and what began after it does not cross it.
+    for (auto later = open_.rbegin(); later != begun && (slice.row.flags & kAsynchronous) == 0; ++later) {
+      LiveSlices::Slice& outlasting = slices_[later->slice];
+      outlasting.row.flags |= kCrossing;
+      if (turns_asynchronous(outlasting.kind, slice)) make_asynchronous(slices_, later->slice);
+    }
     if (begun->earliest_end < end) slice.row.flags |= kCrossing;
     if (begun->parent && slices_[*begun->parent].row.end() < end) slice.row.flags |= kCrossing;
   }

@@ -40,6 +40,7 @@ class SliceStack {
     return entry.end == kForever && slices_[entry.slice].row.correlation == key;
   }
   void mark_crossing(SliceRow& row, SliceKind kind);
+  [[nodiscard]] bool turns_asynchronous(SliceKind kind, const LiveSlices::Slice& outlasted) const;
   void close_ended_by(int64_t time_ns);
   void close(size_t position);
 
@@ -47,6 +48,7 @@ class SliceStack {
   LiveSlices& slices_;
   Id track_;
   bool nests_;
+  bool has_operators_ = false;
   LaneSet lanes_;
   std::vector<Open> open_;  // in order of their starts
 };

@@ -104,13 +104,14 @@ class StoredSource {
     const auto [copy, is_new] = captured_.try_emplace(innermost, kUnknown);
     if (!is_new) return copy->second;
     std::vector<CapturedOperator> levels = trace_.captured_operators(innermost);
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-      level->caller = copy->second;
-      level->arguments = copy_arguments(level->arguments);
-      for (Id* label : {&level->label, &level->operator_label}) {
+    std::ranges::reverse(levels);
+    for (CapturedOperator& level : levels) {
+      level.caller = copy->second;
+      level.arguments = copy_arguments(level.arguments);
+      for (Id* label : {&level.label, &level.operator_label}) {
         if (known(*label)) *label = writer_.label(copy_of_label(*label));
       }
-      copy->second = writer_.captured_operator(*level);
+      copy->second = writer_.captured_operator(level);
     }
     return copy->second;
   }

@@ -49,8 +49,9 @@ enum SliceFlag : int64_t {
   kMustStartWork = 2,  // and if there is none, it was lost
   kCrossing = 4,       // it overlaps another slice without nesting, and is the one to set apart
   kFailed = 8,
-  kRecursive = 16,  // a range inside another of its name, which already counts its time
-  kFolded = 32,     // an only child of its own name, which the operator table counts as part of its parent
+  kRecursive = 16,     // a range inside another of its name, which already counts its time
+  kFolded = 32,        // an only child of its own name, which the operator table counts as part of its parent
+  kAsynchronous = 64,  // an annotation among operators that outlasts what began it, so the thread is not inside it
 
 };
 

@@ -19,6 +19,7 @@ constexpr std::array kWorkKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACT
 struct Switch {
   std::mutex mutex;
   std::atomic<bool> enabled{false};
+  std::atomic<bool> stopped{false};  // for good, whatever a call still in progress asks
 };
 
 bool is_timed(uint64_t start, uint64_t end) { return start != 0 && end >= start; }
@@ -104,7 +105,7 @@ void trace_work(bool enabled) {
   auto& state = spool::immortal<Switch>();
   if (state.enabled.load(std::memory_order_acquire) == enabled) return;
   const std::lock_guard lock(state.mutex);
-  if (state.enabled == enabled) return;
+  if (state.enabled == enabled || (enabled && state.stopped)) return;
   for (const CUpti_ActivityKind kind : kWorkKinds) {
     const CUptiResult result = enabled ? cupti().enable(kind) : cupti().disable(kind);
     if (enabled && result != CUPTI_SUCCESS) spool::note(Anomaly::cupti_failed, explain(result));
@@ -113,6 +114,7 @@ void trace_work(bool enabled) {
 }
 
 void stop_activities() {
+  spool::immortal<Switch>().stopped = true;
   trace_work(false);
   cupti().disable(CUPTI_ACTIVITY_KIND_MEMORY2);
 }

@@ -72,8 +72,9 @@ bool flush_finished_work() {
 // Leaves CUPTI as another profiler expects to find it. There is no taking it back: PyTorch keeps its subscription.
 void give_way() {
   auto& life = spool::immortal<Lifetime>();
+  if (life.pid != getpid() || life.subscriber == nullptr) return;
   const std::lock_guard lock(life.flushing);
-  if (life.pid != getpid() || life.subscriber == nullptr || !life.cupti_usable.exchange(false)) return;
+  if (!life.cupti_usable.exchange(false)) return;
   cupti().unsubscribe(life.subscriber);
   stop_activities();
   cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);

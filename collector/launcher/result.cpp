@@ -40,6 +40,10 @@ std::string why_no_work(const Options& options, const Header& header, const Outc
         (outcome.loaded_collectors & spool::kCudaCollector) != 0 ? "CUDA" : "OpenCL");
   }
   std::string text = "No process initialised CUDA or OpenCL. ";
+  if (!options.no_operators && (outcome.loaded_collectors & spool::kTorchCollector) == 0 &&
+      header.command.find("python") != std::string::npos) {
+    text += "Nor was PyTorch seen, which needs PYTHONPATH kept as prof-run sets it, and no -E, -I or -S. ";
+  }
   const OpenClLoaders loaders = find_opencl_loaders();
   if (collector_path("cuda").empty()) text += "This build has no CUDA collector; run scripts/setup.sh and rebuild. ";
   if (!loaders.usual.empty() && loaders.with_layers.empty()) {
@@ -66,7 +70,7 @@ void print_result(const Options& options, const fs::path& trace_path, const Outc
   Report report = summary_report(everything);
   std::string next = has_operators(trace) ? "ops" : "kernels";
   // PyTorch on the CPU needs no explanation, unless the GPU was in use and recording it failed.
-  const bool is_plainly_cpu = has_operators(trace) && header.complete();
+  const bool is_plainly_cpu = has_operators(trace) && header.count_of(Anomaly::cuda_not_recorded) == 0;
   if (report.table.rows.empty() && !is_plainly_cpu) {
     const auto holds_ranges = [](const Lane& lane, const Track&) {
       return (lane.slice_kinds & bit(SliceKind::range)) != 0;

@@ -1,6 +1,7 @@
 #include "collector/torch/capture_stack.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "collector/spool/stream.h"
 
@@ -40,9 +41,9 @@ std::string_view CaptureStack::describe_node() {
   if (!is_capturing()) return {};
   // The innermost inputs matter most, so they claim their room first.
   size_t room = spool::kMaxDefinitionBytes - (16 << 10);
-  for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-    level->description.input_bytes = static_cast<uint32_t>(level->inputs.size() <= room ? level->inputs.size() : 0);
-    room -= level->description.input_bytes;
+  for (Level& level : levels_ | std::views::reverse) {
+    level.description.input_bytes = static_cast<uint32_t>(level.inputs.size() <= room ? level.inputs.size() : 0);
+    room -= level.description.input_bytes;
   }
   for (Level& level : levels_) {
     spool::pack(description_, level.description);

@@ -25,10 +25,14 @@ struct Observing {
 const Observing* observing = nullptr;
 std::atomic<int> forks{0};
 
-// Also the context of each recorded call, whose end may come on another thread. So it is never freed.
-struct ThreadState : Context {
+// The context of a thread's recorded calls. Their ends may come after the thread's, so it is never freed.
+struct Origin : Context {
   int32_t tid = 0;
   int forks_at_start = forks;
+};
+
+struct ThreadState {
+  Origin* origin = new Origin;
   std::vector<int64_t> words;
   CaptureStack capture;
   // The compiler traces operators that never run, so they are muted until it times real kernels.
@@ -37,9 +41,11 @@ struct ThreadState : Context {
   [[nodiscard]] bool is_muted() const { return !mutes.empty() && mutes.back().second; }
 };
 thread_local ThreadState* current = nullptr;
+// Unlike a thread_local's, its destructor does not run at exit, when operators still may.
+pthread_key_t state_key;
 
 ThreadState& this_state() {
-  if (current == nullptr) current = new ThreadState;
+  if (current == nullptr) pthread_setspecific(state_key, current = new ThreadState);
   return *current;
 }
 
@@ -55,12 +61,12 @@ Context* begin(const Call& call, OperatorKind kind, std::string_view name) {
   if (is_capturing()) state.capture.push(&call, kind, name, inputs);
   if (!recording) return nullptr;
   spool::Thread& thread = spool::this_thread();
-  state.tid = thread.id();
+  state.origin->tid = thread.id();
   spool::Operator record{
-      .tid = state.tid, .sequence = observing->reader.sequence(call), .key = key_of(call), .kind = kind};
+      .tid = state.origin->tid, .sequence = observing->reader.sequence(call), .key = key_of(call), .kind = kind};
   record.time_ns = spool::now_ns();
   thread.stream.append(record, {{&record.name, name}, {&record.inputs, inputs}});
-  return &state;
+  return state.origin;
 }
 
 Context* begin_marked(const Call& call, std::string_view name) {
@@ -90,8 +96,7 @@ ContextPointer on_start(const Call& call) noexcept {
 
 void on_end(const Call& call, Context* context) noexcept {
   spool::guarded([&] {
-    if (const auto* begun = static_cast<const ThreadState*>(context);
-        begun != nullptr && begun->forks_at_start == forks) {
+    if (const auto* begun = static_cast<const Origin*>(context); begun != nullptr && begun->forks_at_start == forks) {
       spool::OperatorEnd record{.tid = begun->tid, .time_ns = spool::now_ns(), .key = key_of(call)};
       spool::this_thread().stream.append(record);
     }
@@ -105,6 +110,10 @@ void on_end(const Call& call, Context* context) noexcept {
 
 void observe(const Libtorch& libtorch, const Layout& layout) {
   observing = new Observing{libtorch, {libtorch, layout}};
+  pthread_key_create(&state_key, [](void* state) {
+    current = nullptr;
+    delete static_cast<ThreadState*>(state);
+  });
   // What was open at a fork belongs to the parent.
   pthread_atfork(nullptr, nullptr, [] {
     ++forks;

@@ -75,7 +75,7 @@ def test_table_follows_pytorchs_rules(trace):
         ([[8]], ["float"], 5000),
         ([[16]], ["float"], 0),
     ]
-    assert [row["name"] for row in trace.rows("ops", "--sort", "cpu_total", "--limit", 1)] == ["ProfilerStep*"]
+    assert [row["name"] for row in trace.rows("ops", "--sort", "cpu_time_total", "--limit", 1)] == ["ProfilerStep*"]
     titles = "Self CPU %  Self CPU  CPU total %  CPU total  CPU time avg  Self GPU %  Self GPU  GPU total %  GPU total"
     assert titles + "  GPU time avg  # of Calls" in trace.analyze("ops")
     assert "f32[8]" in trace.analyze("summary")
@@ -100,6 +100,18 @@ def test_tree_and_list(trace):
         (None, None, None, None, "own", 3000, [2, 1, 1]),
     ]
     assert run(PROF_ANALYZE, "ops", trace.path, "--tree", "--sort", "calls").returncode == 2
+
+
+def test_an_annotation_that_outlasts_its_operator_takes_no_time():
+    spans = [("step", 1, 50), ("c10d::recv_", 2, 5), ("gloo:recv", 3, 40), ("aten::mm", 10, 30)]
+    events = []
+    for number, (name, start, end) in enumerate(spans):
+        span = {"pid": 1, "tid": 1, "name": name, "cat": "cpu_op" if number % 2 else "user_annotation", "ts": start}
+        events.append({**span, "ph": "X", "dur": end - start})
+    Path("trace.json").write_text(json.dumps(events))
+    trace = Trace("trace.json")
+    assert [trace.named("ops")[name]["self_cpu_ns"] for name, _, _ in spans] == [26_000, 3000, 0, 20_000]
+    assert [row["depth"] for row in trace.rows("ops", "--tree") if row["name"] == "aten::mm"] == [1]
 
 
 def test_a_trace_without_operators_says_so():

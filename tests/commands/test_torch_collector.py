@@ -85,6 +85,12 @@ def test_odd_inputs():
     assert trace.warnings() == {"operator_inputs_dropped": 1}
 
 
+def test_self_times_add_up_around_an_annotation_that_outlasts_its_start():
+    rows = record(torch_case("outlasting")).named("ops", "--range", "step")
+    assert rows["background"]["self_cpu_ns"] == 0
+    assert sum(row["self_cpu_ns"] for row in rows.values()) == rows["step"]["cpu_total_ns"]
+
+
 def test_compiling_is_one_operator_and_hides_what_it_traces():
     trace = record(torch_case("compiled"))
     [row] = trace.rows("ops", "--match", "compiling")

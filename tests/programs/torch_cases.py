@@ -66,6 +66,15 @@ def odd_inputs():
     thread.join()
 
 
+def outlasting():
+    with record_function("step"):
+        with record_function("starter"):
+            background = record_function("background").__enter__()
+            torch.ones(3)
+        torch.ones(300, 300).cumsum(0)
+        background.__exit__(None, None, None)
+
+
 def compiled():
     function = torch.compile(lambda x: x.tanh().sum(), backend="aot_eager")
     for _ in range(3):

@@ -29,11 +29,12 @@ bool is_named_like_trace(const fs::path& path) {
 
 // A job's settings and metrics are JSON too.
 Content content_of_json(const fs::path& path) {
-  struct FirstEvent {
+  struct FirstEvent : std::exception {
+    explicit FirstEvent(std::string_view text) : has_phase(text.find("\"ph\"") != std::string_view::npos) {}
     bool has_phase;
   };
   try {
-    const auto stop = [](std::string_view text) { throw FirstEvent{text.find("\"ph\"") != std::string_view::npos}; };
+    const auto stop = [](std::string_view text) { throw FirstEvent(text); };
     bool describes_devices = false;
     const auto note_key = [&](std::string_view key) {
       describes_devices = describes_devices || key == "deviceProperties" || key == "schemaVersion";

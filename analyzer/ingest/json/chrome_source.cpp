@@ -198,7 +198,8 @@ class ChromeSource {
     const int64_t key = key_of({from.name}, async_id(from));
     const int64_t id = async_id(from);
     auto begun = open_async_.upper_bound(id);
-    for (int left = kLongestAsyncSearch; left > 0 && begun != open_async_.begin() && (--begun)->first == id; --left) {
+    for (int left = kLongestAsyncSearch; left > 0 && begun != open_async_.begin(); --left) {
+      if ((--begun)->first != id) break;
       if (begun->second == key || from.name.empty()) return open_async_.extract(begun).mapped();
     }
     return key;

@@ -210,9 +210,9 @@ class EventBatch::Parser {
     const SliceKind kind = slice_kind_of(event.category);
     written_.clear();
     for (auto [key, json] : arguments_) {
-      if (is_complete && (is_work || kind == SliceKind::call) && key == "correlation" &&
-          known(event.correlation = count_in(json))) {
-        continue;
+      if (is_complete && (is_work || kind == SliceKind::call) && key == "correlation") {
+        event.correlation = count_in(json);
+        if (known(event.correlation)) continue;
       }
       if (kind == SliceKind::range && key == "domain" && json.starts_with('"')) {
         event.domain = text_of(json);

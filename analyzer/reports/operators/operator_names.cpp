@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kLongestListShown = 3;
 
-std::string short_type(std::string type) {
+std::string short_type(const std::string& type) {
   static constexpr auto kShort =
       std::to_array<std::pair<std::string_view, const char*>>({{"float", "f32"},
                                                                {"double", "f64"},
@@ -31,24 +31,26 @@ std::string short_type(std::string type) {
   return type.starts_with("c10::") ? type.substr(5) : type;
 }
 
-// Only tensors, such as "f32[64,3] f32[3]".
-std::string for_people(const Json& shapes, const Json& types) {
+Json element(const Json& list, size_t index) { return list.is_array() && index < list.size() ? list[index] : Json(); }
+
+// Only tensors, such as "f32[64,3] {f32[3] f32[5]}".
+std::string for_people(const Json& shapes, const Json& types, const Json& list_types) {
   std::vector<std::string> parts;
   for (size_t i = 0; i < shapes.size(); ++i) {
     const Json& shape = shapes[i];
-    const std::string type = types.is_array() && i < types.size() ? text_of(types[i]) : "";
+    const std::string type = text_of(element(types, i));
     const bool is_list = shape.is_array() && !shape.empty() && !shape[0].is_number();
     if (is_list && shape.size() > kLongestListShown) {
-      parts.push_back(counted(std::ssize(shape), "tensor"));
+      parts.push_back(fmt::format("{{{}}}", counted(std::ssize(shape), "tensor")));
     } else if (is_list) {
-      parts.push_back(dumped(shape));
+      parts.push_back(fmt::format("{{{}}}", for_people(shape, element(list_types, i), {})));
     } else if (shape.is_null()) {
       parts.push_back(short_type(type) + "[?]");
     } else if (!shape.empty() || (!type.empty() && !type.starts_with("Scalar") && !type.ends_with("List"))) {
       parts.push_back(short_type(type) + dumped(shape));
     }
   }
-  return fmt::to_string(fmt::join(parts, " "));
+  return parts.empty() ? "-" : fmt::to_string(fmt::join(parts, " "));
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ InputShapes input_shapes(const Trace& trace, const Label& label) {
   const Json shapes = member(tensors, "Input Dims");
   const Json types = member(tensors, "Input type");
   if (!shapes.is_array()) return {};
-  return {Structured{dumped(shapes), for_people(shapes, types)},
+  return {Structured{dumped(shapes), for_people(shapes, types, member(tensors, "Input list types"))},
           types.is_array() ? Value(Structured{dumped(types), dumped(types)}) : Value()};
 }
 

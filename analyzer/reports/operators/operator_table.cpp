@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/base/text.h"
+#include "analyzer/ingest/names.h"
 #include "analyzer/ingest/operator_nesting.h"
 #include "analyzer/reports/operators/operator_names.h"
 #include "analyzer/reports/reports.h"
@@ -131,11 +132,19 @@ Report operators_report(const Selection& selection, OperatorGrouping grouping) {
   table.sort_by("self_cpu_ns");
   if (has_gpu) table.sort_by("self_gpu_ns");
   Report report{.table = std::move(table),
-                .if_empty = "No operators. They come from PyTorch programs and traces.",
+                .if_empty = has_operators(selection.trace())
+                                ? "No operators."
+                                : "No operators. They come from PyTorch's traces, and from PyTorch programs recorded "
+                                  "without --no-ops whose Python reads PYTHONPATH as prof-run set it.",
                 .warnings = selection.trace().header().warnings};
   const auto duration = [](int64_t ns) { return format_duration(static_cast<double>(ns)); };
   report.footing = {"Self CPU time total: " + duration(all.self_cpu_ns) + "." +
                     (has_gpu ? " Self GPU time total: " + duration(all.self_gpu_ns) + "." : "")};
+  if (std::ranges::any_of(groups,
+                          [](const OperatorGroup& group) { return pass_opened_by(group.name) == Pass::compilation; })) {
+    report.footing.emplace_back(
+        "Compiling is part of these totals. To leave it out, give --from a time after the first steps.");
+  }
   if (!has_operators(selection.trace())) report.footing = {report.if_empty};
   return report;
 }

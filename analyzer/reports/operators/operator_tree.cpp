@@ -88,11 +88,15 @@ class OperatorTree {
       const SliceKind kind = trace_.label(row.label).kind;
       const bool is_launch = (row.flags & kMayStartWork) != 0;
       if ((kind != SliceKind::op && kind != SliceKind::range && !is_launch) || !selection_.selects(row)) return;
-      while (!open.empty() && (open.back().first <= row.start || open.back().first < row.end())) open.pop_back();
+      const bool is_asynchronous = (row.flags & kAsynchronous) != 0;
+      while (!open.empty() && (open.back().first <= row.start || (open.back().first < row.end() && !is_asynchronous)))
+        open.pop_back();
       const size_t parent = open.empty() ? kRoot : open.back().second;
       if (is_launch) return launches_.push_back({row.id, parent});
       if ((row.flags & kFolded) != 0) return;
-      Node& node = nodes_[open.emplace_back(row.end(), child_for_label(parent, row.label)).second];
+      const size_t place = child_for_label(parent, row.label);
+      if (!is_asynchronous) open.emplace_back(row.end(), place);
+      Node& node = nodes_[place];
       ++node.calls;
       if (known(row.duration)) accumulate(node.cpu_ns = value_or(node.cpu_ns, 0), row.duration);
     };
