@@ -141,7 +141,7 @@ bool Stream::start_segment(size_t needed_bytes) {
   memory_ = memory;
   size_ = static_cast<uint32_t>(bytes);
   used_ = sizeof(SegmentHeader);
-  definitions_.fill(0);
+  definitions_.fill({});
 
   SegmentHeader& fresh = header();
   fresh.version = kVersion;
@@ -158,20 +158,20 @@ bool Stream::start_segment(size_t needed_bytes) {
 
 Ref Stream::define(std::string_view bytes) {
   if (bytes.empty()) return 0;
-  Ref& slot = definitions_[std::hash<std::string_view>{}(bytes) % definitions_.size()];
-  Definition definition{};
-  if (slot != 0) {
-    std::memcpy(&definition, memory_ + slot, sizeof(definition));
-    if (std::string_view(memory_ + slot + sizeof(definition), definition.length) == bytes) return slot;
+  const size_t hash = std::hash<std::string_view>{}(bytes);
+  Bucket& bucket = definitions_[hash % definitions_.size()];
+  for (const Defined& defined : bucket) {
+    if (defined.hash == hash && defined.length == bytes.size()) return defined.ref;
   }
   const size_t size = definition_bytes(bytes.size());
-  definition = {{Definition::kType, static_cast<uint16_t>(size / kRecordAlignment)},
-                static_cast<uint32_t>(bytes.size())};
-  slot = used_;
-  std::memcpy(memory_ + slot, &definition, sizeof(definition));
-  bytes.copy(memory_ + slot + sizeof(definition), bytes.size());
+  const Definition definition{{Definition::kType, static_cast<uint16_t>(size / kRecordAlignment)},
+                              static_cast<uint32_t>(bytes.size())};
+  std::shift_right(bucket.begin(), bucket.end(), 1);
+  bucket[0] = {hash, definition.length, used_};
+  std::memcpy(memory_ + used_, &definition, sizeof(definition));
+  bytes.copy(memory_ + used_ + sizeof(definition), bytes.size());
   used_ += static_cast<uint32_t>(size);
-  return slot;
+  return bucket[0].ref;
 }
 
 std::string_view limited(std::string_view text) {

@@ -51,7 +51,14 @@ class Stream {
   uint32_t used_ = 0;
   int64_t pending_since_ns_ = kForever;
   int64_t next_attempt_ns_ = 0;
-  std::array<Ref, 1024> definitions_{};  // by hash; a collision only repeats a definition
+  // The segment's definitions, known by hash and length alone: comparing their bytes would miss the cache each time.
+  struct Defined {
+    size_t hash = 0;
+    uint32_t length = 0;
+    Ref ref = 0;
+  };
+  using Bucket = std::array<Defined, 4>;  // one that overflows only repeats a definition
+  alignas(64) std::array<Bucket, 256> definitions_{};
 };
 
 // Cuts text to kMaxTextBytes, counting the cut.

@@ -52,10 +52,9 @@ ThreadState& this_state() {
 uint32_t key_of(const Call& call) { return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(&call) >> 3); }
 
 // Returns the context if the call was recorded.
-Context* begin(const Call& call, OperatorKind kind, std::string_view name) {
+Context* begin(ThreadState& state, const Call& call, OperatorKind kind, std::string_view name) {
   const bool recording = spool::recording();
   if (!recording && !is_capturing()) return nullptr;
-  ThreadState& state = this_state();
   const std::string_view inputs = kind == OperatorKind::annotation ? "" : observing->reader.inputs(call, state.words);
   name = spool::limited(name);
   if (is_capturing()) state.capture.push(&call, kind, name, inputs);
@@ -69,26 +68,26 @@ Context* begin(const Call& call, OperatorKind kind, std::string_view name) {
   return state.origin;
 }
 
-Context* begin_marked(const Call& call, std::string_view name) {
-  ThreadState& state = this_state();
+Context* begin_marked(ThreadState& state, const Call& call, std::string_view name) {
   const bool is_autotuning = name.starts_with(kAutotuneMark);
   if (state.is_muted() && !is_autotuning) return nullptr;
   const bool is_kernel = name.starts_with(kKernelMark);
   if (!is_kernel && !is_autotuning && !name.starts_with(kCompileMark))
-    return begin(call, OperatorKind::annotation, name);
+    return begin(state, call, OperatorKind::annotation, name);
   if (!is_kernel) state.mutes.emplace_back(&call, !is_autotuning);
-  return begin(call, OperatorKind::op, name.substr(name.find(':') + 1));
+  return begin(state, call, OperatorKind::op, name.substr(name.find(':') + 1));
 }
 
 template <OperatorKind kKind>
 ContextPointer on_start(const Call& call) noexcept {
   Context* context = nullptr;
   spool::guarded([&] {
+    ThreadState& state = this_state();
     const std::string_view name = observing->libtorch.name_of(&call);
     if (kKind == OperatorKind::annotation && name.starts_with(kMark)) {
-      context = begin_marked(call, name);
-    } else if (!this_state().is_muted()) {
-      context = begin(call, kKind, name);
+      context = begin_marked(state, call, name);
+    } else if (!state.is_muted()) {
+      context = begin(state, call, kKind, name);
     }
   });
   return {context};
