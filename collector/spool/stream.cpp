@@ -21,6 +21,7 @@ namespace {
 // Segments start small because most threads record little, and stop growing so that many busy ones stay cheap.
 constexpr size_t kFirstSegmentBytes = 32 << 10;
 constexpr size_t kLargestSegmentBytes = 512 << 10;
+constexpr size_t kPopulatedBytes = 64 << 10;
 constexpr int64_t kRetryAfterFailureNs = 50'000'000;
 
 constexpr size_t definition_bytes(size_t length) {
@@ -119,6 +120,7 @@ bool Stream::prepare(size_t record_bytes, std::initializer_list<Attachment> atta
     count(describable ? Anomaly::spool_records_dropped : Anomaly::collector_errors);
     return false;
   }
+  if (used_ + needed > populated_) populate(needed);
   for (const Attachment& attachment : attachments) *attachment.field = define(attachment.bytes);
   return true;
 }
@@ -141,6 +143,7 @@ bool Stream::start_segment(size_t needed_bytes) {
   memory_ = memory;
   size_ = static_cast<uint32_t>(bytes);
   used_ = sizeof(SegmentHeader);
+  populated_ = 0;
   definitions_.fill({});
 
   SegmentHeader& fresh = header();
@@ -154,6 +157,16 @@ bool Stream::start_segment(size_t needed_bytes) {
   std::string_view(program_invocation_short_name).copy(fresh.process_name.data(), fresh.process_name.size() - 1);
   fresh.magic.store(kSegmentMagic, std::memory_order_release);
   return true;
+}
+
+// Pages cost less several at a time than by a fault each. Before Linux 5.14 this fails, and they fault.
+void Stream::populate(size_t needed_bytes) {
+  const size_t end =
+      std::min<size_t>(size_, (used_ + needed_bytes + kPopulatedBytes - 1) / kPopulatedBytes * kPopulatedBytes);
+  const int program_errno = errno;
+  madvise(memory_ + populated_, end - populated_, MADV_POPULATE_WRITE);
+  errno = program_errno;
+  populated_ = static_cast<uint32_t>(end);
 }
 
 Ref Stream::define(std::string_view bytes) {

@@ -42,6 +42,7 @@ class Stream {
  private:
   bool prepare(size_t record_bytes, std::initializer_list<Attachment> attachments);
   bool start_segment(size_t needed_bytes);
+  void populate(size_t needed_bytes);
   Ref define(std::string_view bytes);
   SegmentHeader& header() { return *reinterpret_cast<SegmentHeader*>(memory_); }
 
@@ -49,6 +50,7 @@ class Stream {
   char* memory_ = nullptr;
   uint32_t size_ = 0;
   uint32_t used_ = 0;
+  uint32_t populated_ = 0;
   int64_t pending_since_ns_ = kForever;
   int64_t next_attempt_ns_ = 0;
   // The segment's definitions, known by hash and length alone: comparing their bytes would miss the cache each time.

@@ -19,7 +19,7 @@ TABLE_STEPS = 600
 
 
 def run_steps(folder, mode, ending, name, steps):
-    """In a process of its own. Prints milliseconds a step, and the time of the last step."""
+    """In a process of its own. Prints the median and mean milliseconds a step, and the time of the last step."""
     sys.path.insert(0, folder)
     import torch
     import torch_models
@@ -27,7 +27,9 @@ def run_steps(folder, mode, ending, name, steps):
     step = torch_models.WORKLOADS[name]("cuda")
     torch_models.median_ms(step, 20, "cuda")
     with torch.profiler.profile(record_shapes=True) if mode == "profiler" else contextlib.nullcontext() as profiler:
-        print(torch_models.median_ms(step, int(steps), "cuda"), time.monotonic(), flush=True)
+        start = time.monotonic()
+        median_ms = torch_models.median_ms(step, int(steps), "cuda")
+        print(median_ms, 1000 * (time.monotonic() - start) / int(steps), time.monotonic(), flush=True)
         if mode == "profiler" and ending != "table":
             # Stopping it takes seconds, and is not what is measured.
             os._exit(0)
@@ -36,22 +38,24 @@ def run_steps(folder, mode, ending, name, steps):
 
 
 def measure(folder, mode, ending, name, steps):
-    """Returns milliseconds a step, and seconds from the last step to the table's titles."""
+    """Returns the median and mean milliseconds a step, and seconds from the last step to the table's titles."""
     with tempfile.TemporaryDirectory() as scratch:
         launcher = [BUILD / "bin/prof-run", "-o", f"{scratch}/run.profdb", "--"] if mode == "ridgeline" else []
         command = [*launcher, sys.executable, __file__, "--child", folder, mode, ending, name, str(steps)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
             shown = [time.monotonic() for line in process.stderr if "# of Calls" in line]
-            step_ms, last_step = map(float, process.stdout.read().split())
+            *step_ms, last_step = map(float, process.stdout.read().split())
     return step_ms, shown[0] - last_step if shown else None
 
 
 def compare_steps(folder, name, rounds):
-    times = [[measure(folder, mode, "exit", name, STEPS[name])[0] for mode in MODES] for _ in range(rounds)]
-    bare, ours, theirs = map(statistics.median, zip(*times, strict=True))
-    print(f"{name}: {bare:.2f} ms bare, {ours:.2f} recorded, {theirs:.2f} under torch.profiler")
-    print(f"  we add {(ours - bare) / (theirs - bare):.2f} of what it adds (target 0.55)")
-    print("  rounds:", *("/".join(f"{ms:.2f}" for ms in each) for each in times), flush=True)
+    results = [[measure(folder, mode, "exit", name, STEPS[name])[0] for mode in MODES] for _ in range(rounds)]
+    for position, statistic in enumerate(("median", "mean")):
+        times = [[step_ms[position] for step_ms in each] for each in results]
+        bare, ours, theirs = map(statistics.median, zip(*times, strict=True))
+        print(f"{name}, {statistic} step: {bare:.2f} ms bare, {ours:.2f} recorded, {theirs:.2f} under torch.profiler")
+        print(f"  we add {(ours - bare) / (theirs - bare):.2f} of what it adds (target 0.55)")
+        print("  rounds:", *("/".join(f"{ms:.2f}" for ms in each) for each in times), flush=True)
 
 
 def compare_tables(folder):

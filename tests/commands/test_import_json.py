@@ -239,6 +239,7 @@ def test_occupancy_follows_from_nvidias_compute_capability(name, occupancy):
         (rb'"name":"s","args":{"folder":"D:\data\"}', "s", r'{"folder":"D:\\data\\"}'),
         (b'"name":"f("a", "b")"', 'f("a", "b")', None),
         (b'"name":"{"a": "b", "c": 1}"', '{"a": "b", "c": 1}', None),
+        (b'"name":"s","args":{"n":17\x00\x001}', "s", '{"n":null}'),
         (b'"name":"5" disk"', '5" disk', None),
         (b'"name":"s","args":{"group":""default""}', "s", r'{"group":"\"default\""}'),
         (b'"name":"say "hi" {twice"', 'say "hi" {twice', None),

@@ -252,6 +252,8 @@ class EventBatch::Parser {
 
   // Numbers keep their digits. Throws if it is not JSON.
   std::string compact(std::string_view json) {
+    // Both parsers take a zero byte for the end of a number.
+    if (json.find('\0') != std::string_view::npos) throw simdjson::simdjson_error(simdjson::UNESCAPED_CHARS);
     const simdjson::error_code problem = validator_.parse(json.data(), json.size()).error();
     // simdjson refuses integers beyond 64 bits.
     if (problem != simdjson::SUCCESS && !Json::accept(json)) throw simdjson::simdjson_error(problem);

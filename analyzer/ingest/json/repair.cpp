@@ -70,7 +70,7 @@ std::string repaired_json(std::string_view text) {
     text.remove_prefix(std::max<size_t>(word.size(), 1));
     if (!word.empty()) {
       if (word.find_first_not_of(kJsonSpace) != std::string_view::npos)
-        json += nlohmann::json::accept(word) ? word : "null";
+        json += word.find('\0') == std::string_view::npos && nlohmann::json::accept(word) ? word : "null";
       continue;
     }
     const bool ends_value = c == ',' || c == '}' || c == ']';
