@@ -69,7 +69,7 @@ bool flush_finished_work() {
   return life.cupti_usable;
 }
 
-// Leaves CUPTI as another profiler expects to find it. There is no taking it back: PyTorch keeps its subscription.
+// Leaves CUPTI as another profiler expects to find it. It is not taken back, since that one may still hold it.
 void give_way() {
   auto& life = spool::immortal<Lifetime>();
   if (life.pid != getpid() || life.subscriber == nullptr) return;
