@@ -68,5 +68,6 @@ extern "C" int InitializeInjection() {
     std::fprintf(stderr, "%s\n", error.what());
     std::_Exit(1);
   }
+  std::fputs("The floor is loaded.\n", stderr);
   return 1;
 }

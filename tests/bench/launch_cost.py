@@ -28,17 +28,21 @@ def find_nsys():
     return shutil.which("nsys") or next(iter(beside_ncu), None)
 
 
-def storm(api, launcher, variables):
+def storm(api, launcher, floor):
     with tempfile.TemporaryDirectory() as folder:
         command = [*launcher, BUILD / f"tests/{api}_cases", "storm", str(LAUNCHES[api])]
-        environment = {**os.environ, "HOME": folder, "POCL_CACHE_DIR": folder, **variables}
-        output = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True).stdout
+        environment = {**os.environ, "HOME": folder, "POCL_CACHE_DIR": folder, **floor}
+        result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+        # Not by its status: the nsys inside Nsight Compute can record, but may fail to make its report.
+        assert "ns_per_launch=" in result.stdout, result.stderr
+        # Drivers skip in silence a library that they cannot load.
+        assert ("The floor is loaded" in result.stderr) == bool(floor), result.stderr
         if PROF_RUN in launcher:
             summary = subprocess.check_output([PROF_ANALYZE, "run.profdb", "--format", "json"], cwd=folder)
             totals = json.loads(summary)["totals"]
             assert totals["complete"], totals
             assert totals["kernels"] == LAUNCHES[api], totals
-    return ns_per_launch(output)
+    return ns_per_launch(result.stdout)
 
 
 def measure(api, modes, rounds):

@@ -3,6 +3,7 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <vector>
 
@@ -63,6 +64,13 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, 
   layer.clEnqueueNDRangeKernel = launch;
   layer.clFinish = finish;
   *layer_dispatch_ret = &layer;
+  std::fputs("The floor is loaded.\n", stderr);
   return CL_SUCCESS;
+}
+
+// Newer Khronos loaders skip a layer that lacks this.
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+                                 const cl_icd_dispatch** layer_dispatch_ret, const cl_properties* /*properties*/) {
+  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }
 }

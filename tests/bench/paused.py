@@ -57,10 +57,9 @@ def take_turn(process):
 
 def main():
     with contextlib.ExitStack() as stack:
-        teams = []
-        for _ in range(PROCESSES):
-            teams.append([stack.enter_context(server(mode)) for mode in MODES])
-            for process, mode in zip(teams[-1], MODES, strict=True):
+        teams = [[stack.enter_context(server(mode)) for mode in MODES] for _ in range(PROCESSES)]
+        for team in teams:
+            for process, mode in zip(team, MODES, strict=True):
                 warm_up(process, mode)
         rounds = [[take_turn(process) for process in team] for team in teams * TURNS]
     medians = list(map(statistics.median, zip(*rounds, strict=True)))

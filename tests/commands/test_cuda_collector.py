@@ -99,6 +99,11 @@ def test_the_programs_own_cupti_wins():
     assert record_fake("storm", 13000, env={"OWN_CUPTI": cupti(12)}).result.stdout == RECORD_BYTES[12]
 
 
+def test_a_library_that_is_only_named_like_cupti_is_passed_over():
+    trace = record_fake("storm", 13000, env={"OWN_CUPTI": built("tests/libcupti_floor.so")})
+    assert (trace.result.stdout, trace.warnings()) == (RECORD_BYTES[13], {})
+
+
 def test_cupti_newer_than_the_driver_is_not_used():
     trace = record(case("fake_cuda", "storm", 12040), "--cupti", cupti(13).parent)
     assert trace.warnings() == {"cuda_not_recorded": 1}

@@ -131,7 +131,9 @@ CuptiSearch open_cupti(int driver_version, const std::string& requested) {
   for (const fs::path& path : candidates(names, mapped, requested)) {
     void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     link_map* entry = nullptr;
-    if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&entry)) == 0) {
+    // Tools that use CUPTI are often named after it.
+    const bool is_cupti = library != nullptr && dlsym(library, "cuptiSubscribe") != nullptr;
+    if (is_cupti && dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&entry)) == 0) {
       return {.library = library, .path = entry->l_name};
     }
   }
