@@ -1,4 +1,5 @@
-add_library(ridgeline_spool STATIC spool/session.cpp spool/stream.cpp spool/thread.cpp)
+add_library(ridgeline_spool STATIC spool/segment.cpp spool/session.cpp spool/spare_segment.cpp spool/stream.cpp
+  spool/thread.cpp)
 ridgeline_expose_headers(ridgeline_spool PUBLIC collector/spool)
 target_link_libraries(ridgeline_spool PUBLIC ridgeline_schemas Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "schemas/spool.h"
+#include "collector/spool/segment.h"
 
 namespace ridgeline::spool {
 
@@ -31,9 +31,6 @@ struct Attachment {
   size_t hash;
 };
 
-// Whether a promise stands for records that nothing else would miss, so that a broken one is a loss.
-enum class Promises { hints, records };
-
 class Stream {
  public:
   explicit Stream(Promises promises = Promises::hints) : promises_(promises) {}
@@ -44,9 +41,9 @@ class Stream {
     static_assert(sizeof(Record) % kRecordAlignment == 0);
     if (!prepare(sizeof(Record), attachments)) return;
     record.header = {Record::kType, sizeof(Record) / kRecordAlignment};
-    std::memcpy(memory_ + used_, &record, sizeof(Record));
+    std::memcpy(segment_.memory + used_, &record, sizeof(Record));
     used_ += sizeof(Record);
-    header().committed.store(used_, std::memory_order_release);
+    segment_.header().committed.store(used_, std::memory_order_release);
   }
 
   // Tells the launcher that events starting at `time_ns` or later are still to come; kForever takes that back.
@@ -55,15 +52,11 @@ class Stream {
  private:
   bool prepare(size_t record_bytes, std::initializer_list<Attachment> attachments);
   bool start_segment(size_t needed_bytes);
-  void populate(size_t needed_bytes);
   Ref define(std::string_view bytes, size_t hash);
-  SegmentHeader& header() { return *reinterpret_cast<SegmentHeader*>(memory_); }
 
   Promises promises_;
-  char* memory_ = nullptr;
-  uint32_t size_ = 0;
+  Segment segment_;
   uint32_t used_ = 0;
-  uint32_t populated_ = 0;
   int64_t pending_since_ns_ = kForever;
   int64_t next_attempt_ns_ = 0;
   // The segment's definitions, known by hash and length alone: comparing their bytes would miss the cache each time.

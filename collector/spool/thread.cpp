@@ -122,17 +122,23 @@ Thread& this_thread() {
   return *current;
 }
 
-void run_periodically(std::chrono::milliseconds period, std::function<bool()> tick) {
+void run_in_background(std::function<void()> job) {
   const AllSignalsBlocked inherited_by_the_thread;
-  std::thread([period, function = std::move(tick)] {
+  std::thread([function = std::move(job)] {
     pthread_setname_np(pthread_self(), "ridgeline");
+    function();
+  }).detach();
+}
+
+void run_periodically(std::chrono::milliseconds period, std::function<bool()> tick) {
+  run_in_background([period, function = std::move(tick)] {
     auto next = std::chrono::steady_clock::now();
     for (bool again = true; again;) {
       next = std::max(next + period, std::chrono::steady_clock::now() + period / 10);
       std::this_thread::sleep_until(next);
       guarded([&] { again = function(); });
     }
-  }).detach();
+  });
 }
 
 }  // namespace ridgeline::spool

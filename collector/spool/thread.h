@@ -1,4 +1,4 @@
-// The calling thread's stream, and the collector's own background thread.
+// The calling thread's stream, and the collector's own background threads.
 #pragma once
 
 #include <chrono>
@@ -30,7 +30,9 @@ struct Thread {
 // A thread that exits leaves its stream to the next new one. A forked child starts with none.
 Thread& this_thread();
 
-// Calls `tick` every `period`, on a thread that takes none of the program's signals, until it returns false.
+// On a thread that takes none of the program's signals.
+void run_in_background(std::function<void()> job);
+// Calls `tick` there every `period`, until it returns false.
 void run_periodically(std::chrono::milliseconds period, std::function<bool()> tick);
 
 // For timed locks. ThreadSanitizer does not see one that is taken with a duration or by the steady clock.

@@ -43,11 +43,13 @@ std::string_view SiteFinder::find(std::string_view name, Effort effort) {
         shorter_ns > kLongestUsualReadNs)
       no_checks_until_ns_ = start_ns + kPausePerRead * shorter_ns;
     const Site* site = &*sites_.try_emplace(stack.identity, std::move(stack.site)).first;
+    // Two places in a library can have one line and module, as an optimiser's loops do. Then either is right.
+    const bool is_expected = next.site == site || (next.site != nullptr && next.site->second == site->second);
     // Something new after a guess, such as the end of a long loop: the guess may have been wrong.
-    if (guess != nullptr && next.site != site) guess->reads_left = kReadsAfterADoubt;
+    if (guess != nullptr && !is_expected) guess->reads_left = kReadsAfterADoubt;
     // The program has turned off its path, perhaps many guesses ago, and will do so again.
-    reads_in_doubt_ = std::max(reads_in_doubt_ - 1, is_settled && next.site != site ? kReadsAfterADoubt : 0);
-    next = {site, std::max(next.reads_left - 1, 0), next.varies || (next.site != nullptr && next.site != site)};
+    reads_in_doubt_ = std::max(reads_in_doubt_ - 1, is_settled && !is_expected ? kReadsAfterADoubt : 0);
+    next = {site, std::max(next.reads_left - 1, 0), next.varies || (next.site != nullptr && !is_expected)};
   } else {
     last_guess_ = &next;
   }

@@ -1,0 +1,130 @@
+#include "collector/spool/segment.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "collector/spool/session.h"
+#include "schemas/disk_room.h"
+
+namespace ridgeline::spool {
+namespace {
+
+constexpr size_t kPopulatedBytes = 64 << 10;
+
+// The kernel draws these bytes anew at each exec, and every library in the process sees the same ones.
+uint64_t process_instance() {
+  const auto* random = reinterpret_cast<const char*>(getauxval(AT_RANDOM));  // NOLINT(performance-no-int-to-ptr)
+  // They also seed the stack protector, so keep only a short hash.
+  return random == nullptr ? 0 : static_cast<uint32_t>(std::hash<std::string_view>{}({random, 16}));
+}
+
+int64_t rank_from_environment() {
+  for (const auto& [variable, size] : kRankVariables) {
+    const char* text = std::getenv(variable);
+    int64_t rank = 0;
+    if (text != nullptr && std::from_chars(text, text + std::strlen(text), rank).ec == std::errc{}) return rank;
+  }
+  return kUnknown;
+}
+
+// Read once in each process, at its first record: on the collector's own threads getenv could race with a setenv.
+int64_t process_rank() {
+  static std::atomic<pid_t> read_by{0};
+  static std::atomic<int64_t> rank{kUnknown};
+  if (read_by != getpid()) {
+    rank = rank_from_environment();
+    read_by = getpid();
+  }
+  return rank;
+}
+
+void fill_in(SegmentHeader& header, int64_t pending_since_ns, Promises promises) {
+  header.version = kVersion;
+  header.committed = sizeof(SegmentHeader);
+  header.pending_since_ns = pending_since_ns;
+  header.pid = getpid();
+  header.process_instance = process_instance();
+  header.rank = process_rank();
+  header.promises_are_records = promises == Promises::records ? 1 : 0;
+  std::string_view(program_invocation_short_name).copy(header.process_name.data(), header.process_name.size() - 1);
+  header.magic.store(kSegmentMagic, std::memory_order_release);
+}
+
+// The descriptor is closed again, since programs close ones they do not know. The mapping keeps the lock.
+char* map_new_file(std::string& path, size_t bytes) {
+  const auto length = static_cast<off_t>(bytes);
+  const int file = length <= largest_file_bytes() ? mkostemp(path.data(), O_CLOEXEC) : -1;
+  if (file < 0) return nullptr;
+  flock(file, LOCK_EX | LOCK_NB);
+  void* memory = MAP_FAILED;
+  // Blocks are reserved now: a store into a hole on a full disk would be a SIGBUS.
+  if (length <= disk_room(file, DiskUser::spool) && posix_fallocate(file, 0, length) == 0) {
+    memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  }
+  close(file);
+  if (memory == MAP_FAILED) {
+    unlink(path.c_str());
+    return nullptr;
+  }
+  madvise(memory, bytes, MADV_DONTFORK);
+  return static_cast<char*>(memory);
+}
+
+// It gets its name once it has its header, so one without a header is damaged.
+Segment map_new_segment(size_t bytes, int64_t pending_since_ns, Promises promises) {
+  std::string draft = directory() + "/" + kDraftPrefix + "XXXXXX";
+  Segment segment{.memory = map_new_file(draft, bytes), .size = static_cast<uint32_t>(bytes)};
+  if (!segment) return {};
+  fill_in(segment.header(), pending_since_ns, promises);
+  segment.made_ns = now_ns();
+  const std::string time = std::to_string(segment.made_ns);
+  const std::string name =
+      std::string(20 - time.size(), '0') + time + draft.substr(draft.rfind('-')) + kSegmentExtension;
+  if (rename(draft.c_str(), (directory() + "/" + name).c_str()) == 0) {
+    ++control().segments_made;
+    return segment;
+  }
+  segment.unmap();
+  unlink(draft.c_str());
+  return {};
+}
+
+}  // namespace
+
+Segment Segment::make(size_t bytes, int64_t pending_since_ns, Promises promises) {
+  if (close_if_launcher_died()) return {};
+  const auto claimed = static_cast<int64_t>(bytes);
+  const bool has_room = control().free_bytes.fetch_sub(claimed) >= claimed;
+  const Segment segment = has_room ? map_new_segment(bytes, pending_since_ns, promises) : Segment{};
+  if (!segment) control().free_bytes += claimed;
+  return segment;
+}
+
+// Pages cost less several at a time than by a fault each. Before Linux 5.14 this fails, and they fault.
+void Segment::populate(size_t bytes) {
+  constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack
+  const int program_errno = errno;
+  while (populated < bytes) {
+    const auto part = static_cast<uint32_t>(std::min<size_t>(size - populated, kPopulatedBytes));
+    madvise(memory + populated, part, kPopulateWrite);
+    populated += part;
+  }
+  errno = program_errno;
+}
+
+void Segment::unmap() {
+  if (memory != nullptr) munmap(memory, size);
+  *this = {};
+}
+
+}  // namespace ridgeline::spool
