@@ -25,7 +25,7 @@ struct Launch {
 };
 
 struct Function {
-  std::string name;
+  spool::HashedBytes name;
   CallRole role = CallRole::other;
   Effect effect = Effect::none;
   Launch (*read_launch)(const void* parameters) = nullptr;  // if it is one of the driver's launches
@@ -43,10 +43,10 @@ struct Functions {
 // The outermost call in progress. The driver calls that the runtime makes inside it share its correlation id.
 struct OpenCall {
   const Function* function = nullptr;
+  spool::Thread* recorder = nullptr;  // if it is recorded
   int64_t start_ns = 0;
   uint32_t correlation = 0;
   uint32_t subscription = 0;
-  bool recorded = false;
   bool captured = false;
 };
 thread_local OpenCall open_call;
@@ -101,41 +101,40 @@ bool may_block_for_long(const Function& function) {
   return function.role == CallRole::wait || function.role == CallRole::build;
 }
 
-void enter(const Function& function, spool::Api api, uint32_t correlation) {
+void enter(OpenCall& call, const Function& function, spool::Api api, uint32_t correlation) {
   const bool recording = spool::recording();
   // Switched here rather than by the timer, so that a recorded launch always has its kernel recorded too.
   trace_work(recording);
-  open_call = {.function = &function, .correlation = correlation, .subscription = subscription, .recorded = recording};
+  call = {.function = &function, .correlation = correlation, .subscription = subscription};
   if (!recording) return;
   if (starts_work(function.role) && !launched.load(std::memory_order_relaxed)) launched = true;
-  spool::Thread& thread = spool::this_thread();
-  if (may_block_for_long(function)) return thread.begin_call(api, function.role, function.name, correlation);
-  open_call.start_ns = thread.start_short_call();
+  spool::Thread& thread = *(call.recorder = &spool::this_thread());
+  if (may_block_for_long(function)) return thread.begin_call(api, function.role, function.name.bytes, correlation);
+  call.start_ns = thread.start_short_call();
 }
 
 // Its end may have gone unreported.
-void forget_call_of_earlier_subscription() {
-  if (open_call.function == nullptr) return;
+void forget_if_of_earlier_subscription(OpenCall& call) {
+  if (call.function == nullptr) return;
   const uint32_t current = subscription.load(std::memory_order_relaxed);
   // One may begin while the callbacks are being turned off.
-  const bool is_heard = current % 2 == 1 || open_call.function->effect != Effect::none;
-  if (open_call.subscription == current && is_heard) return;
-  if (const OpenCall call = std::exchange(open_call, {}); call.recorded && !may_block_for_long(*call.function))
-    spool::this_thread().abandon_short_call();
+  const bool is_heard = current % 2 == 1 || call.function->effect != Effect::none;
+  if (call.subscription == current && is_heard) return;
+  if (call.recorder != nullptr && !may_block_for_long(*call.function)) spool::this_thread().abandon_short_call();
+  call = {};
 }
 
-void leave(spool::Api api, const CUpti_CallbackData& data) {
-  const OpenCall call = std::exchange(open_call, {});
+void leave(const OpenCall& call, spool::Api api, const CUpti_CallbackData& data) {
   const int status = data.functionReturnValue != nullptr ? *static_cast<const int*>(data.functionReturnValue) : 0;
   if (call.function->effect == Effect::start_graph_capture && status == 0) count_capture(+1);
   if (call.function->effect == Effect::end_graph_capture) count_capture(-1);
-  if (!call.recorded) return;
-  spool::Thread& thread = spool::this_thread();
+  if (call.recorder == nullptr) return;
+  spool::Thread& thread = *call.recorder;
   if (may_block_for_long(*call.function)) return thread.end_call(call.correlation, status);
   // A lost launch shows by its missing kernel, but a copy need not have a record.
-  if (flushed_for_the_last_time && call.function->role == CallRole::copy) spool::count(Anomaly::records_withheld);
+  if (call.function->role == CallRole::copy && flushed_for_the_last_time) spool::count(Anomaly::records_withheld);
   thread.finish_short_call({.start_ns = call.start_ns,
-                            .end_ns = spool::now_ns(),
+                            .end_ns = thread.clock.now_ns(),
                             .correlation = call.correlation,
                             .status = static_cast<int16_t>(status),
                             .api = api,
@@ -153,7 +152,7 @@ void subscribe_to_calls(CUpti_SubscriberHandle subscriber) {
       if (cupti().callback_name(domain, id, &full_name) != CUPTI_SUCCESS || full_name == nullptr) continue;
       const std::string_view name = without_version_suffixes(full_name);
       if (const std::optional<CallRole> role = role_of_cuda_call(name)) {
-        spool::immortal<Functions>().of(domain)[id] = {std::string(name), *role, effect_of(name),
+        spool::immortal<Functions>().of(domain)[id] = {spool::HashedBytes(std::string(name)), *role, effect_of(name),
                                                        launch_reader_of(name)};
         if (effect_of(name) != Effect::none) cupti().enable_callback(1, subscriber, domain, id);
       }
@@ -168,7 +167,7 @@ void hear_all_calls(CUpti_SubscriberHandle subscriber, bool wanted) {
   for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     const std::vector<Function>& functions = spool::immortal<Functions>().of(domain);
     for (CUpti_CallbackId id = 1; id < kIdsToSearch; ++id) {
-      if (!functions[id].name.empty() && functions[id].effect == Effect::none)
+      if (!functions[id].name.bytes.empty() && functions[id].effect == Effect::none)
         cupti().enable_callback(wanted ? 1 : 0, subscriber, domain, id);
     }
   }
@@ -176,26 +175,27 @@ void hear_all_calls(CUpti_SubscriberHandle subscriber, bool wanted) {
 
 void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const Function& function = spool::immortal<Functions>().of(domain).at(id);
-  if (function.name.empty()) return;
+  if (function.name.bytes.empty()) return;
   if (function.effect == Effect::start_capture_range) return start_capture_range();
   if (function.effect == Effect::end_capture_range) return end_capture_range();
   const auto api = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? spool::Api::cuda_runtime : spool::Api::cuda_driver;
+  OpenCall& outermost = open_call;
   if (call.callbackSite == CUPTI_API_ENTER) {
-    forget_call_of_earlier_subscription();
-    if (open_call.function == nullptr) enter(function, api, call.correlationId);
+    forget_if_of_earlier_subscription(outermost);
+    if (outermost.function == nullptr) enter(outermost, function, api, call.correlationId);
     if (function.read_launch == nullptr) return;
     const Launch launch = function.read_launch(call.functionParams);
     learn_local_memory(launch.function, call.symbolName, call.context);
-    if (open_call.recorded && wants_arguments())
+    if (outermost.recorder != nullptr && wants_arguments())
       remember_arguments(call.correlationId, launch.function, call.symbolName, launch.values, launch.extra);
-  } else if (open_call.function == &function && open_call.correlation == call.correlationId) {
-    leave(api, call);
+  } else if (outermost.function == &function && outermost.correlation == call.correlationId) {
+    leave(std::exchange(outermost, {}), api, call);
   }
 }
 
 // Instantiating a graph creates nodes too, but not inside a launch, nor inside an operator that is being captured.
 void on_graph_node_created(const CUpti_GraphData& graph) {
-  forget_call_of_earlier_subscription();
+  forget_if_of_earlier_subscription(open_call);
   open_call.captured = true;
   const bool is_work = graph.nodeType == CU_GRAPH_NODE_TYPE_KERNEL || graph.nodeType == CU_GRAPH_NODE_TYPE_MEMCPY ||
                        graph.nodeType == CU_GRAPH_NODE_TYPE_MEMSET;

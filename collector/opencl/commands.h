@@ -36,7 +36,7 @@ cl_int enqueue(std::string_view name, CallRole role, cl_command_queue handle, cl
   cl_event own_event = nullptr;
   const int64_t start_ns = thread->start_short_call();
   const cl_int status = call(program_event != nullptr ? program_event : &own_event);
-  const int64_t end_ns = spool::now_ns();
+  const int64_t end_ns = thread->clock.now_ns();
   spool::guarded([&] {
     const int64_t correlation = new_correlation();
     thread->finish_short_call({.start_ns = start_ns,

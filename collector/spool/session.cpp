@@ -13,7 +13,6 @@
 namespace ridgeline::spool {
 namespace {
 
-Control* shared_control = nullptr;
 const std::string* spool_directory = nullptr;
 
 int open_control(int mode) { return open((directory() + "/" + kControlFile).c_str(), mode | O_CLOEXEC); }
@@ -49,8 +48,6 @@ bool attach(Collector collector) {
   if (attached) shared_control->loaded_collectors |= collector;
   return attached;
 }
-
-Control& control() { return *shared_control; }
 
 const std::string& directory() { return *spool_directory; }
 

@@ -12,7 +12,8 @@ namespace ridgeline::spool {
 // nothing else here.
 bool attach(Collector collector);
 
-Control& control();
+[[gnu::visibility("hidden")]] inline Control* shared_control = nullptr;
+inline Control& control() { return *shared_control; }
 const std::string& directory();
 inline bool recording() { return control().recording(); }
 // Every collector then stops at one moment, and costs the program nothing more.

@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <utility>
 
-#include "collector/spool/session.h"
 #include "collector/spool/spare_segment.h"
 
 namespace ridgeline::spool {
@@ -18,15 +17,6 @@ constexpr size_t definition_bytes(size_t length) {
 }
 
 }  // namespace
-
-void Stream::set_pending_since(int64_t time_ns) {
-  pending_since_ns_ = time_ns;
-  if (segment_) {
-    segment_.header().pending_since_ns.store(time_ns, std::memory_order_release);
-  } else if (time_ns != kForever) {
-    start_segment(0);
-  }
-}
 
 bool Stream::prepare(size_t record_bytes, std::initializer_list<Attachment> attachments) {
   const Phase phase = control().phase.load(std::memory_order_relaxed);
@@ -47,7 +37,7 @@ bool Stream::prepare(size_t record_bytes, std::initializer_list<Attachment> atta
     return false;
   }
   if (used_ + needed > segment_.populated) segment_.populate(used_ + needed);
-  for (const Attachment& attachment : attachments) *attachment.field = define(attachment.bytes, attachment.hash);
+  for (const Attachment& attachment : attachments) *attachment.field = define(attachment);
   return true;
 }
 
@@ -73,26 +63,20 @@ bool Stream::start_segment(size_t needed_bytes) {
   return static_cast<bool>(next);
 }
 
-Ref Stream::define(std::string_view bytes, size_t hash) {
+Ref Stream::define(const Attachment& attachment) {
+  const std::string_view bytes = attachment.bytes;
   if (bytes.empty()) return 0;
-  Bucket& bucket = definitions_[hash % definitions_.size()];
-  for (const Defined& defined : bucket) {
-    if (defined.hash == hash && defined.length == bytes.size()) return defined.ref;
-  }
+  if (const Ref defined = find(attachment); defined != 0) return defined;
+  Bucket& bucket = definitions_[attachment.hash % definitions_.size()];
   const size_t size = definition_bytes(bytes.size());
   const Definition definition{{Definition::kType, static_cast<uint16_t>(size / kRecordAlignment)},
                               static_cast<uint32_t>(bytes.size())};
   std::shift_right(bucket.begin(), bucket.end(), 1);
-  bucket[0] = {hash, definition.length, used_};
+  bucket[0] = {attachment.hash, definition.length, used_};
   std::memcpy(segment_.memory + used_, &definition, sizeof(definition));
   bytes.copy(segment_.memory + used_ + sizeof(definition), bytes.size());
   used_ += static_cast<uint32_t>(size);
   return bucket[0].ref;
-}
-
-std::string_view limited(std::string_view text) {
-  if (text.size() > kMaxTextBytes) count(Anomaly::text_truncated);
-  return text.substr(0, kMaxTextBytes);
 }
 
 std::string describe_device(const DeviceDescription& device, std::string_view api, std::string_view name,

@@ -9,12 +9,13 @@
 #include <type_traits>
 
 #include "collector/spool/segment.h"
+#include "collector/spool/session.h"
 
 namespace ridgeline::spool {
 
 // Bytes that many records refer to, hashed once.
 struct HashedBytes {
-  explicit HashedBytes(std::string given) : bytes(std::move(given)), hash(std::hash<std::string_view>{}(bytes)) {}
+  explicit HashedBytes(std::string given = {}) : bytes(std::move(given)), hash(std::hash<std::string_view>{}(bytes)) {}
 
   std::string bytes;
   size_t hash;
@@ -39,7 +40,7 @@ class Stream {
   template <class Record>
   void append(Record& record, std::initializer_list<Attachment> attachments = {}) {
     static_assert(sizeof(Record) % kRecordAlignment == 0);
-    if (!prepare(sizeof(Record), attachments)) return;
+    if (!is_ready_for(sizeof(Record), attachments) && !prepare(sizeof(Record), attachments)) return;
     record.header = {Record::kType, sizeof(Record) / kRecordAlignment};
     std::memcpy(segment_.memory + used_, &record, sizeof(Record));
     used_ += sizeof(Record);
@@ -47,12 +48,36 @@ class Stream {
   }
 
   // Tells the launcher that events starting at `time_ns` or later are still to come; kForever takes that back.
-  void set_pending_since(int64_t time_ns);
+  void set_pending_since(int64_t time_ns) {
+    pending_since_ns_ = time_ns;
+    if (segment_) {
+      segment_.header().pending_since_ns.store(time_ns, std::memory_order_release);
+    } else if (time_ns != kForever) {
+      start_segment(0);
+    }
+  }
 
  private:
+  // The usual case of prepare(): there is room, and the attachments are defined already.
+  [[gnu::always_inline]] bool is_ready_for(size_t record_bytes, std::initializer_list<Attachment> attachments) {
+    bool is_ready = control().phase.load(std::memory_order_relaxed) == Phase::recording &&
+                    used_ + record_bytes <= segment_.populated;
+#pragma GCC unroll 4
+    for (const Attachment& attachment : attachments) {
+      *attachment.field = attachment.bytes.empty() ? 0 : find(attachment);
+      is_ready = is_ready && (*attachment.field != 0 || attachment.bytes.empty());
+    }
+    return is_ready;
+  }
+  [[nodiscard]] Ref find(const Attachment& attachment) const {
+    for (const Defined& defined : definitions_[attachment.hash % definitions_.size()]) {
+      if (defined.hash == attachment.hash && defined.length == attachment.bytes.size()) return defined.ref;
+    }
+    return 0;
+  }
   bool prepare(size_t record_bytes, std::initializer_list<Attachment> attachments);
   bool start_segment(size_t needed_bytes);
-  Ref define(std::string_view bytes, size_t hash);
+  Ref define(const Attachment& attachment);
 
   Promises promises_;
   Segment segment_;
@@ -70,7 +95,10 @@ class Stream {
 };
 
 // Cuts text to kMaxTextBytes, counting the cut.
-std::string_view limited(std::string_view text);
+inline std::string_view limited(std::string_view text) {
+  if (text.size() > kMaxTextBytes) count(Anomaly::text_truncated);
+  return text.substr(0, kMaxTextBytes);
+}
 inline std::string_view limited(const char* text) { return text != nullptr ? limited(std::string_view(text)) : ""; }
 
 // Build the descriptions of schemas/spool.h.

@@ -78,42 +78,22 @@ class AllSignalsBlocked {
 
 }  // namespace
 
-int32_t Thread::id() {
-  if (!named) {
-    named = true;
-    std::array<char, 17> name{};
-    prctl(PR_GET_NAME, name.data());
-    ThreadName record{.tid = tid};
-    stream.append(record, {{&record.name, name.data()}});
-  }
-  return tid;
-}
-
-int64_t Thread::start_short_call() {
-  id();  // the first call on a thread creates a segment, which is not the call's time
-  const int64_t start_ns = now_ns();
-  if (++short_calls == 1) stream.set_pending_since(start_ns);
-  return start_ns;
-}
-
-void Thread::finish_short_call(Call call, std::string_view name) {
-  call.tid = tid;
-  stream.append(call, {{&call.name, name}});
-  abandon_short_call();
-}
-
-void Thread::abandon_short_call() {
-  if (--short_calls == 0) stream.set_pending_since(kForever);
+void Thread::record_name() {
+  named = true;
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  ThreadName record{.tid = tid};
+  stream.append(record, {{&record.name, name.data()}});
 }
 
 void Thread::begin_call(Api api, CallRole role, std::string_view name, int64_t key, std::string_view detail) {
   Begin record{.tid = id(), .key = key, .kind = SpanKind::call, .api = api, .role = static_cast<uint8_t>(role)};
-  record.time_ns = now_ns();
+  record.time_ns = clock.now_ns();
   stream.append(record, {{&record.name, name}, {&record.detail, detail}});
 }
 
 void Thread::end_call(int64_t key, int status, std::string_view detail) {
-  End record{.tid = tid, .time_ns = now_ns(), .key = key, .status = status};
+  End record{.tid = tid, .time_ns = clock.now_ns(), .key = key, .status = status};
   stream.append(record, {{&record.detail, status != 0 ? detail : ""}});
 }
 

@@ -5,22 +5,41 @@
 #include <functional>
 
 #include "collector/spool/stream.h"
+#include "collector/spool/thread_clock.h"
 
 namespace ridgeline::spool {
 
 struct Thread {
-  Stream stream;
   int32_t tid = 0;
   bool named = false;
   int short_calls = 0;  // in progress; a callback may make one inside another
+  ThreadClock clock;
+  Stream stream;
 
   // The id to put in a record. Its first use also records the thread's name.
-  int32_t id();
+  int32_t id() {
+    if (!named) record_name();
+    return tid;
+  }
+  void record_name();
 
   // For a call that is written once it returns. The first gives its start, and holds the launcher back to that time.
-  int64_t start_short_call();
-  void finish_short_call(Call call, std::string_view name);
-  void abandon_short_call();
+  // Its end must be by `clock` too.
+  int64_t start_short_call() {
+    id();  // the first call on a thread creates a segment, which is not the call's time
+    const int64_t start_ns = clock.now_ns();
+    if (++short_calls == 1) stream.set_pending_since(start_ns);
+    return start_ns;
+  }
+  template <class Text>
+  void finish_short_call(Call call, const Text& name) {
+    call.tid = tid;
+    stream.append(call, {{&call.name, name}});
+    abandon_short_call();
+  }
+  void abandon_short_call() {
+    if (--short_calls == 0) stream.set_pending_since(kForever);
+  }
 
   // For a call that may block for long: the trace shows it even if it never returns.
   void begin_call(Api api, CallRole role, std::string_view name, int64_t key, std::string_view detail = {});

@@ -22,7 +22,7 @@ void begin(PyObject* facts) {
       "Garbage collection, generation " + (generation ? std::to_string(python().number_of(generation.get())) : "?");
   spool::Thread& thread = spool::this_thread();
   spool::Begin record{.tid = thread.id(), .key = kKey, .kind = spool::SpanKind::range, .api = spool::Api::python};
-  record.time_ns = spool::now_ns();
+  record.time_ns = thread.clock.now_ns();
   thread.stream.append(record, {{&record.name, name}});
 }
 

@@ -23,6 +23,7 @@ constexpr std::string_view kAutotuneMark = "ridgeline.autotune:";
 struct Observing {
   Libtorch libtorch;
   CallReader reader;
+  spool::HashedBytes no_site{""};
 };
 const Observing* observing = nullptr;
 std::atomic<int> forks{0};
@@ -64,20 +65,21 @@ SiteFinder::Effort effort_for_sites() {
   return control.wants_stacks != 0 ? read_and_list : control.wants_every_line != 0 || is_capturing() ? read : sample;
 }
 
-std::string_view site_of(ThreadState& state, const Call& call, OperatorKind kind, std::string_view name,
-                         int64_t sequence) {
+// Null if it has none of its own.
+const spool::HashedBytes* site_of(ThreadState& state, const Call& call, OperatorKind kind, std::string_view name,
+                                  int64_t sequence) {
   // A DataLoader that waits for its workers may run no operator, and advice names its line.
   const bool is_wanted = kind != OperatorKind::annotation || name.starts_with("enumerate(Data");
-  if (!is_wanted || state.lends_its_site != nullptr) return {};
+  if (!is_wanted || state.lends_its_site != nullptr) return nullptr;
   if (kind == OperatorKind::backward_node || name.starts_with("autograd::engine")) {
     if (state.backward_node == nullptr) state.backward_node = &call;
-    return {};
+    return nullptr;
   }
   // In the backward pass, only what checkpointing runs again has a number, and a line of its own.
-  if (state.backward_node != nullptr && !known(sequence)) return {};
+  if (state.backward_node != nullptr && !known(sequence)) return nullptr;
   // An operator that a finalizer runs meanwhile must not enter the finder.
   state.lends_its_site = &call;
-  const std::string_view site = state.sites.find(name, effort_for_sites());
+  const spool::HashedBytes* site = state.sites.find(name, effort_for_sites());
   if (!name.starts_with("aten::")) state.lends_its_site = nullptr;
   return site;
 }
@@ -91,16 +93,17 @@ Context* begin(ThreadState& state, const Call& call, OperatorKind kind, std::str
   }
   const int64_t sequence = observing->reader.sequence(call);
   // Before the inputs, since Python may run other operators while it is being asked.
-  const std::string_view site = site_of(state, call, kind, name, sequence);
+  const spool::HashedBytes* found = site_of(state, call, kind, name, sequence);
+  const spool::HashedBytes& site = found != nullptr ? *found : observing->no_site;
   const std::string_view inputs = kind == OperatorKind::annotation ? "" : observing->reader.inputs(call, state.words);
   name = spool::limited(name);
-  if (is_capturing()) state.capture.push(&call, kind, name, inputs, site, sequence);
+  if (is_capturing()) state.capture.push(&call, kind, name, inputs, site.bytes, sequence);
   if (!recording) return nullptr;
   if (!has_seen.load(std::memory_order_relaxed)) has_seen = true;
   spool::Thread& thread = spool::this_thread();
   state.origin->tid = thread.id();
   spool::Operator record{.tid = state.origin->tid, .sequence = sequence, .key = key_of(call), .kind = kind};
-  record.time_ns = spool::now_ns();
+  record.time_ns = thread.clock.now_ns();
   thread.stream.append(record, {{&record.name, name}, {&record.inputs, inputs}, {&record.site, site}});
   return state.origin;
 }
@@ -144,8 +147,9 @@ ContextPointer on_script_start(const Call& call) noexcept {
 void on_end(const Call& call, Context* context) noexcept {
   spool::guarded([&] {
     if (const auto* begun = static_cast<const Origin*>(context); begun != nullptr && begun->forks_at_start == forks) {
-      spool::OperatorEnd record{.tid = begun->tid, .time_ns = spool::now_ns(), .key = key_of(call)};
-      spool::this_thread().stream.append(record);
+      spool::Thread& thread = spool::this_thread();
+      spool::OperatorEnd record{.tid = begun->tid, .time_ns = thread.clock.now_ns(), .key = key_of(call)};
+      thread.stream.append(record);
     }
     if (current == nullptr) return;
     current->capture.pop(&call);

@@ -30,6 +30,7 @@ PythonApi find_python() {
   find("PyUnicode_AsUTF8", api.utf8_of);
   find("PyLong_AsLong", api.number_of);
   find("PyCFunction_NewEx", api.make_function);
+  api.variable_of = reinterpret_cast<decltype(api.variable_of)>(dlsym(RTLD_DEFAULT, "PyFrame_GetVar"));
   return api;
 }
 

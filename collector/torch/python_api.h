@@ -1,4 +1,4 @@
-// The few functions of CPython that we call, from the interpreter that loaded us. All are there from 3.9 on.
+// The few functions of CPython that we call, from the interpreter that loaded us. They are there from 3.9 on.
 #pragma once
 
 #include <sys/types.h>
@@ -30,6 +30,7 @@ struct PythonApi {
   PyObject* (*caller_of)(PyObject* frame);
   PyObject* (*code_of)(PyObject* frame);
   int (*line_of)(PyObject* frame);
+  PyObject* (*variable_of)(PyObject* frame, PyObject* name);  // null before 3.12
   PyObject* (*attribute)(PyObject*, const char*);
   PyObject* (*plain_attribute)(PyObject*, PyObject*);  // runs no __getattr__
   PyObject* (*item)(PyObject*, const char*);

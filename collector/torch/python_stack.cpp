@@ -83,7 +83,7 @@ class StackReader {
       const int line = python().line_of(frame.get());
       stack.identity = (stack.identity + reinterpret_cast<uintptr_t>(&code)) * 1'000'003 + line;
       if (own == nullptr && code.is_users) std::tie(own, site.line) = std::pair(&code, line);
-      if (code.calls_module) add_module(frame.get(), modules);
+      if (PyReference module = code.calls_module ? self_of(frame.get()) : nullptr) modules.push_back(std::move(module));
       if (lists_frames && frames.size() < kMostListedBytes)
         frames += (frames.empty() ? "" : ";") + code.file + "(" + std::to_string(line) + "): " + code.function;
     }
@@ -119,10 +119,11 @@ class StackReader {
                           function == "_engine_run_backward"};
   }
 
-  static void add_module(PyObject* frame, std::vector<PyReference>& modules) {
+  static PyReference self_of(PyObject* frame) {
+    static PyObject* const kSelf = python().make_text("self");
+    if (python().variable_of != nullptr) return owned(python().variable_of(frame, kSelf));
     const PyReference locals = owned(python().attribute(frame, "f_locals"));
-    if (PyReference self = owned(locals ? python().item(locals.get(), "self") : nullptr))
-      modules.push_back(std::move(self));
+    return owned(locals ? python().item(locals.get(), "self") : nullptr);
   }
 
   // From the innermost. A module that its caller does not hold goes by its class.

@@ -1,9 +1,9 @@
 #include "collector/torch/site_finder.h"
 
+#include <tuple>
 #include <utility>
 
 #include "collector/torch/python_stack.h"
-#include "schemas/spool.h"
 
 namespace ridgeline::torch {
 namespace {
@@ -26,25 +26,34 @@ bool SiteFinder::is_spot_check(int64_t now_ns, int64_t gap_ns) {
   return (gap_ns > kLongGapNs || (random_ >> 16) % kCallsPerSpotCheck == 0) && now_ns >= no_checks_until_ns_;
 }
 
-std::string_view SiteFinder::find(std::string_view name, Effort effort) {
-  if (!can_read_stack()) return {};
+SiteFinder::Successor& SiteFinder::successor_named(std::string_view name) {
+  const uint64_t key = (last_site_ != nullptr ? last_site_->identity : 0) * 31 + std::hash<std::string_view>{}(name);
+  if (last_site_ != nullptr && last_site_->last_successor != nullptr && last_site_->last_key == key)
+    return *last_site_->last_successor;
+  Successor& found = successors_.try_emplace(key, Successor{.reads_left = kFirstReads}).first->second;
+  if (last_site_ != nullptr) std::tie(last_site_->last_key, last_site_->last_successor) = std::pair(key, &found);
+  return found;
+}
+
+const spool::HashedBytes* SiteFinder::find(std::string_view name, Effort effort) {
+  if (!can_read_stack()) return nullptr;
   if (successors_.size() + sites_.size() > kMostSuccessors) *this = {};
-  const uint64_t key = last_site_ * 31 + std::hash<std::string_view>{}(name);
-  Successor& next = successors_.try_emplace(key, Successor{.reads_left = kFirstReads}).first->second;
+  Successor& next = successor_named(name);
   Successor* guess = std::exchange(last_guess_, nullptr);
-  const int64_t start_ns = spool::now_ns();
+  const int64_t start_ns = clock_.now_ns();
   const int64_t gap_ns = start_ns - std::exchange(last_call_ns_, start_ns);
   const bool is_settled = next.reads_left == 0 && !next.varies;
   if (!is_settled || reads_in_doubt_ > 0 || effort != Effort::sample || is_spot_check(start_ns, gap_ns)) {
     PythonStack stack = read_stack(effort == Effort::read_and_list);
     // One slow read may be the scheduler's doing.
-    const int64_t took_ns = spool::now_ns() - start_ns;
+    const int64_t took_ns = clock_.now_ns() - start_ns;
     if (const int64_t shorter_ns = std::min(took_ns, std::exchange(last_read_ns_, took_ns));
         shorter_ns > kLongestUsualReadNs)
       no_checks_until_ns_ = start_ns + kPausePerRead * shorter_ns;
-    const Site* site = &*sites_.try_emplace(stack.identity, std::move(stack.site)).first;
+    Site* site = &sites_.try_emplace(stack.identity, Site{stack.identity, spool::HashedBytes(std::move(stack.site))})
+                      .first->second;
     // Two places in a library can have one line and module, as an optimiser's loops do. Then either is right.
-    const bool is_expected = next.site == site || (next.site != nullptr && next.site->second == site->second);
+    const bool is_expected = next.site != nullptr && next.site->description.hash == site->description.hash;
     // Something new after a guess, such as the end of a long loop: the guess may have been wrong.
     if (guess != nullptr && !is_expected) guess->reads_left = kReadsAfterADoubt;
     // The program has turned off its path, perhaps many guesses ago, and will do so again.
@@ -53,8 +62,8 @@ std::string_view SiteFinder::find(std::string_view name, Effort effort) {
   } else {
     last_guess_ = &next;
   }
-  last_site_ = next.site->first;
-  return next.site->second;
+  last_site_ = next.site;
+  return &next.site->description;
 }
 
 }  // namespace ridgeline::torch

@@ -7,30 +7,42 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "collector/spool/stream.h"
+#include "collector/spool/thread_clock.h"
+
 namespace ridgeline::torch {
 
 class SiteFinder {
  public:
   enum class Effort { sample, read, read_and_list };
 
-  // A spool::SiteDescription, or empty. Good until the next call.
-  std::string_view find(std::string_view name, Effort effort);
+  // A spool::SiteDescription, which may be empty, or null. Good until the next call.
+  const spool::HashedBytes* find(std::string_view name, Effort effort);
 
  private:
   static constexpr int kReadsAtTheStart = 4096;
 
-  using Site = std::pair<const uint64_t, std::string>;  // by the identity of its stack
+  struct Successor;
+  struct Site {
+    uint64_t identity;  // of its stack
+    spool::HashedBytes description;
+    // What followed it last, which spares the search.
+    uint64_t last_key = 0;
+    Successor* last_successor = nullptr;
+  };
   struct Successor {
-    const Site* site = nullptr;
+    Site* site = nullptr;
     int reads_left = 0;
     bool varies = false;
   };
 
   bool is_spot_check(int64_t now_ns, int64_t gap_ns);
+  Successor& successor_named(std::string_view name);
 
-  std::unordered_map<uint64_t, std::string> sites_;
+  std::unordered_map<uint64_t, Site> sites_;
   std::unordered_map<uint64_t, Successor> successors_;  // by the last site and the operator's name
-  uint64_t last_site_ = 0;
+  Site* last_site_ = nullptr;
+  spool::ThreadClock clock_;
   Successor* last_guess_ = nullptr;
   int reads_in_doubt_ = kReadsAtTheStart;
   int64_t last_call_ns_ = 0;

@@ -70,7 +70,7 @@ void write_calls(int64_t first, bool are_long) {
       thread.end_call(number, 0);
     } else {
       const int64_t start_ns = thread.start_short_call();
-      thread.finish_short_call({.start_ns = start_ns, .end_ns = spool::now_ns(), .correlation = number}, name);
+      thread.finish_short_call({.start_ns = start_ns, .end_ns = thread.clock.now_ns(), .correlation = number}, name);
     }
     if (number % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -104,6 +104,19 @@ TEST(Spool, EveryRecordOfThreadsThatComeAndGoIsReadOnceWhileTheyWrite) {
                 "SELECT count(DISTINCT correlation) FROM slices WHERE name = 'call ' || (correlation % 100)"),
             kCalls);
   EXPECT_TRUE(trace.header().warnings.empty());
+}
+
+TEST(Spool, AThreadsClockStaysWithTheSystems) {
+  constexpr int64_t kToleranceNs = 500;
+  spool::ThreadClock clock;
+  int64_t last_ns = 0;
+  for (const int64_t end_ns = spool::now_ns() + 100'000'000; last_ns < end_ns;) {
+    const int64_t before_ns = spool::now_ns();
+    const int64_t time_ns = clock.now_ns();
+    ASSERT_GE(time_ns, std::max(last_ns, before_ns - kToleranceNs));
+    ASSERT_LE(time_ns, spool::now_ns() + kToleranceNs);
+    last_ns = time_ns;
+  }
 }
 
 }  // namespace

@@ -143,6 +143,17 @@ void storm(long count) {
   });
 }
 
+// A storm for each line of input, on the core that the line names.
+void storms(long count) {
+  storm(count);
+  for (int core = 0; std::fflush(stdout) == 0 && std::scanf("%d", &core) == 1;) {
+    cpu_set_t cores{};
+    CPU_SET(core, &cores);
+    sched_setaffinity(0, sizeof(cores), &cores);
+    storm(count);
+  }
+}
+
 void threads(long count) {
   std::vector<std::thread> workers;
   for (long i = 0; i < count; ++i) {
@@ -208,6 +219,7 @@ int main(int argc, char** argv) {
                    {"long_beside_short", long_beside_short},
                    {"capture_ranges", capture_ranges},
                    {"storm", storm},
+                   {"storms", storms},
                    {"threads", threads},
                    {"die_drained", die_drained},
                    {"die_busy", die_busy},
