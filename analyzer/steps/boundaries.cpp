@@ -36,6 +36,8 @@ class LaunchSequence {
       }
     };
     for (const WorkRow& work : excerpt.work_launched_in(time)) {
+      // A compiler's trials repeat too.
+      if (work.pass == Pass::compilation) continue;
       add_waits_before(launch_time(work));
       const Accounts::WorkFacts& facts = scene.accounts.facts_of(work);
       add({facts.name_hash, !facts.config.stays_on_device()}, {launch_time(work), end_of_launch(work)});

@@ -112,7 +112,10 @@ void set_warm_up_apart(const std::vector<StepTraits>& traits, Run& run) {
     if (traits[i].warm_up_ns > least_ns) step.warm_up = traits[i].warm_up;
     if (allocates && traits[i].allocation_ns > traits[i].warm_up_ns) step.warm_up = "first allocations";
     if (is_leading && step.number == 1 && backlog_ns(step) > least_ns) step.warm_up = "work from before the trace";
-    const bool is_slow_start = is_leading && step.number == 1 && step.ledger[Account::idle] > 2 * usual_ns;
+    // After the kernels that set it up, a loop's first turn may wait for a compiler that the trace does not show.
+    const bool is_first_run = step.number == 1 || (run.source == StepSource::pattern && i > 0 &&
+                                                   likeness(traits[i - 1], traits[i]) < kLeastLikeness);
+    const bool is_slow_start = is_leading && is_first_run && step.ledger[Account::idle] > 2 * usual_ns;
     if (step.is_steady() && is_slow_start) step.warm_up = "a slow first run";
     // What the host does before a step's first launch is, for the first step, hidden in the start-up.
     const bool lacks_its_start = is_leading && step.number == 1 && run.source != StepSource::generation &&

@@ -284,3 +284,9 @@ def test_spool_is_private_and_goes_where_it_is_told():
         assert "another prof-run" in run(PROF_RUN, "-o", "run.profdb", "--force", "true").stderr
         assert "still being recorded" in run(PROF_ANALYZE, "run.profdb").stderr
     assert leftovers() == ["elsewhere", "run.profdb"]
+
+
+def test_busy_children_of_a_busy_program_lose_nothing():
+    trace = record(case("nvtx", "busy_forks", 30_000))
+    assert trace.sql("SELECT count(end_ns) FROM slices GROUP BY pid ORDER BY 1") == [(30_000,)] * 4 + [(120_000,)]
+    assert (trace.warnings(), leftovers()) == ({}, ["run.profdb"])

@@ -245,6 +245,28 @@ def test_a_step_that_runs_work_from_before_the_trace_is_set_apart():
     assert [(row["launches"], row["warmup"]) for row in rows] == [(1, True), (1, False), (1, False)]
 
 
+def test_a_first_turn_that_waits_for_a_compiler_after_the_set_up_is_set_apart():
+    made = MadeSteps()
+    made.kernel("fill")
+    for number in range(40):
+        made.host_time += 1_000_000 if number in (0, 20) else 200
+        made.kernel("loop")
+    rows = made.trace().rows("steps")
+    assert [row["warmup_reason"] for row in rows] == ["setting up", "a slow first run"] + [None] * 39
+
+
+def test_a_compilers_trials_are_not_steps():
+    made = MadeSteps()
+    with made.range("compile_fx (dynamo_timed)"):
+        for _ in range(30):
+            made.work(5000)
+            made.call("aten::mm")
+            made.wait()
+    for _ in range(6):
+        evaluation(made)
+    assert {row["launches"] for row in made.trace().rows("steps") if not row["warmup"]} == {2}
+
+
 def test_selecting_steps_or_time_while_the_host_runs_ahead():
     trace = looping(lambda made: made.call("aten::relu", length=1000), 10, "ProfilerStep#{}").trace()
     assert trace.named("ops", "--steps", "5:7")["aten::relu"]["calls"] == 3

@@ -85,6 +85,23 @@ void forked(long) {
   nvtxRangePop();
 }
 
+// Forks while the next segment is being made ready, and the children are as busy.
+void busy_forks(long count) {
+  const auto write_ranges = [&] {
+    for (long i = 0; i < count; ++i) {
+      nvtxRangePushA("busy");
+      nvtxRangePop();
+    }
+  };
+  for (int i = 0; i < 4; ++i) {
+    write_ranges();
+    if (fork() != 0) continue;
+    write_ranges();
+    _exit(0);
+  }
+  while (wait(nullptr) > 0) continue;
+}
+
 // Each range is named by its number, so that a gap or a repeat shows.
 void ticks(long period_ms) {
   long number = 0;
@@ -103,6 +120,7 @@ int main(int argc, char** argv) {
                    {"awkward_names", awkward_names},
                    {"around_opencl", around_opencl},
                    {"forked", forked},
+                   {"busy_forks", busy_forks},
                    {"ticks", ticks}},
                   argc, argv);
 }
