@@ -1,4 +1,4 @@
-add_library(ridgeline_spool STATIC spool/segment.cpp spool/session.cpp spool/spare_segment.cpp spool/stream.cpp
+add_library(ridgeline_spool STATIC spool/pager.cpp spool/segment.cpp spool/session.cpp spool/stream.cpp
   spool/thread.cpp spool/thread_clock.cpp)
 ridgeline_expose_headers(ridgeline_spool PUBLIC collector/spool)
 target_link_libraries(ridgeline_spool PUBLIC ridgeline_schemas Threads::Threads ${CMAKE_DL_LIBS})

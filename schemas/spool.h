@@ -238,6 +238,8 @@ struct Overhead {
 
 // The name of an overhead of no length, at the end of a gap between capture ranges.
 inline constexpr std::string_view kRecordingResumed = "Recording resumed";
+// The name of the overhead in which an operator's source line is found.
+inline constexpr std::string_view kReadingStack = "Reading Python's stack";
 
 struct Work {
   static constexpr RecordType kType = RecordType::work;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "schemas/spool.h"
+
 namespace ridgeline {
 namespace {
 
@@ -51,10 +53,14 @@ int64_t RecordingCost::host_ns(TimeRange time) const {
   const std::span<const SliceRow> slices = excerpt_.slices_starting_in(time);
   const size_t first = slices.data() - excerpt_.slices.data();
   std::unordered_set<TotalsKey, TotalsKey::Hash> firsts;
+  int64_t measured_ns = 0;
   for (size_t i = 0; i < slices.size(); ++i) {
+    if (const SliceRole& role = roles_.of(slices[i]);
+        role.kind == SliceKind::overhead && role.name == spool::kReadingStack)
+      accumulate(measured_ns, value_or(slices[i].duration, 0));
     if (before_ns_[first + i + 1] > before_ns_[first + i]) firsts.insert(roles_.of(slices[i]).name_and_shapes);
   }
-  return before_ns_[first + slices.size()] - before_ns_[first] +
+  return measured_ns + before_ns_[first + slices.size()] - before_ns_[first] +
          std::llround(kPriceOfFirst * static_cast<double>(launch_ns_ * std::ssize(firsts)));
 }
 

@@ -4,6 +4,7 @@
 
 #include "analyzer/base/pattern.h"
 #include "analyzer/steps/generation.h"
+#include "schemas/spool.h"
 
 namespace ridgeline {
 namespace {
@@ -41,8 +42,10 @@ IdleCause cause_of(const Label& label, const std::string& name) {
 const char* warm_up_of(const Label& label, const std::string& name) {
   if (label.kind == SliceKind::call) return label.role == CallRole::build ? "loading kernels" : nullptr;
   if (label.pass == Pass::compilation) return name.ends_with("(autotuning)") ? "autotuning" : "compilation";
-  // A full queue is the program's own backlog.
-  if (label.kind != SliceKind::overhead || name == "Command Buffer Full") return nullptr;
+  // A full queue is the program's own backlog. Stacks are read in all of a short run, and count as the recording's
+  // cost.
+  if (label.kind != SliceKind::overhead || name == "Command Buffer Full" || name == spool::kReadingStack)
+    return nullptr;
   return name.find("Load") != std::string::npos || name.find("JIT") != std::string::npos ? "loading kernels"
                                                                                          : "the profiler's own work";
 }

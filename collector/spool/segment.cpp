@@ -85,9 +85,12 @@ Segment map_new_segment(size_t bytes, int64_t pending_since_ns, Promises promise
   std::string draft = directory() + "/" + kDraftPrefix + "XXXXXX";
   Segment segment{.memory = map_new_file(draft, bytes), .size = static_cast<uint32_t>(bytes)};
   if (!segment) return {};
+  // Or this first store would read ahead through the whole file, which is the pager's work.
+  madvise(segment.memory, bytes, MADV_RANDOM);
   fill_in(segment.header(), pending_since_ns, promises);
-  segment.made_ns = now_ns();
-  const std::string time = std::to_string(segment.made_ns);
+  madvise(segment.memory, bytes, MADV_NORMAL);
+  // The time comes first so that names sort in the order of writing.
+  const std::string time = std::to_string(now_ns());
   const std::string name =
       std::string(20 - time.size(), '0') + time + draft.substr(draft.rfind('-')) + kSegmentExtension;
   if (rename(draft.c_str(), (directory() + "/" + name).c_str()) == 0) {

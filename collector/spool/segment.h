@@ -16,7 +16,7 @@ struct Segment {
   char* memory = nullptr;
   uint32_t size = 0;
   uint32_t populated = 0;
-  int64_t made_ns = 0;  // the launcher reads segments in this order
+  bool is_with_pager = false;
 
   // Without memory if the spool has no room, or the launcher has died.
   static Segment make(size_t bytes, int64_t pending_since_ns, Promises promises);

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "collector/spool/spare_segment.h"
+#include "collector/spool/pager.h"
 
 namespace ridgeline::spool {
 namespace {
@@ -46,16 +46,14 @@ bool Stream::start_segment(size_t needed_bytes) {
   const int program_errno = errno;
   const size_t bytes = std::max(std::clamp(size_t{segment_.size} * 2, kFirstSegmentBytes, kLargestSegmentBytes),
                                 std::bit_ceil(sizeof(SegmentHeader) + needed_bytes));
-  const bool is_busy = segment_ && bytes == kLargestSegmentBytes && promises_ == Promises::hints;
-  Segment next = is_busy ? take_spare_after(segment_) : Segment{};
-  if (!next) next = Segment::make(bytes, pending_since_ns_, promises_);
+  const Segment next = Segment::make(bytes, pending_since_ns_, promises_);
   if (next) {
-    next.header().pending_since_ns.store(pending_since_ns_, std::memory_order_release);
-    Segment full = std::exchange(segment_, next);
+    const Segment full = std::exchange(segment_, next);
     used_ = sizeof(SegmentHeader);
     definitions_.fill({});
     if (full) full.seal();
-    is_busy ? retire_and_order_spare(full) : full.unmap();
+    if (bytes == kLargestSegmentBytes) populate_in_background(segment_);
+    release(full);
   } else {
     next_attempt_ns_ = now_ns() + kRetryAfterFailureNs;
   }

@@ -61,6 +61,9 @@ class ThreadPool {
   std::vector<Thread*> idle_;
 };
 
+// As the collector loads: handlers that are registered while another thread forks do not run in its child.
+[[maybe_unused]] const ThreadPool& pool = immortal<ThreadPool>();
+
 class AllSignalsBlocked {
  public:
   AllSignalsBlocked() {

@@ -82,6 +82,8 @@ class StackReader {
       if (stack.identity == 0 && code.runs_backward) return stack;
       const int line = python().line_of(frame.get());
       stack.identity = (stack.identity + reinterpret_cast<uintptr_t>(&code)) * 1'000'003 + line;
+      if (code.is_users)
+        stack.own_identity = (stack.own_identity + reinterpret_cast<uintptr_t>(&code)) * 1'000'003 + line;
       if (own == nullptr && code.is_users) std::tie(own, site.line) = std::pair(&code, line);
       if (PyReference module = code.calls_module ? self_of(frame.get()) : nullptr) modules.push_back(std::move(module));
       if (lists_frames && frames.size() < kMostListedBytes)
@@ -89,6 +91,7 @@ class StackReader {
     }
     const std::string path = path_of(modules);
     stack.identity ^= std::hash<std::string>{}(path);
+    if (!path.empty()) stack.own_identity = stack.identity;
     if (own == nullptr && path.empty() && frames.empty()) return stack;
     spool::pack(stack.site, site);
     for (const std::string& text : {own != nullptr ? own->file : "", path, frames}) spool::pack_text(stack.site, text);

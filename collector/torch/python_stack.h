@@ -16,6 +16,8 @@ bool can_read_stack();
 struct PythonStack {
   std::string site;       // a spool::SiteDescription; empty if nothing is known
   uint64_t identity = 0;  // of every frame and module
+  // Outside any module, of the user's frames alone. Stacks that share it lead on to the same lines.
+  uint64_t own_identity = 0;
 };
 
 // Takes the GIL.

@@ -3,6 +3,7 @@
 #include <tuple>
 #include <utility>
 
+#include "collector/spool/thread.h"
 #include "collector/torch/python_stack.h"
 
 namespace ridgeline::torch {
@@ -17,6 +18,18 @@ constexpr int64_t kLongGapNs = 500'000;
 constexpr int64_t kPausePerRead = 100;
 constexpr int64_t kLongestUsualReadNs = 200'000;
 constexpr size_t kMostSuccessors = 100'000;
+
+// The first steps have many reads, whose time must not pass for the program's.
+PythonStack read_stack_as_overhead(bool lists_frames) {
+  if (!spool::recording()) return read_stack(lists_frames);
+  spool::Overhead record{.start_ns = spool::this_thread().start_short_call()};
+  PythonStack stack = read_stack(lists_frames);
+  spool::Thread& thread = spool::this_thread();
+  record.end_ns = thread.clock.now_ns();
+  thread.stream.append(record, {{&record.name, spool::kReadingStack}});
+  thread.abandon_short_call();
+  return stack;
+}
 
 }  // namespace
 
@@ -44,16 +57,18 @@ const spool::HashedBytes* SiteFinder::find(std::string_view name, Effort effort)
   const int64_t gap_ns = start_ns - std::exchange(last_call_ns_, start_ns);
   const bool is_settled = next.reads_left == 0 && !next.varies;
   if (!is_settled || reads_in_doubt_ > 0 || effort != Effort::sample || is_spot_check(start_ns, gap_ns)) {
-    PythonStack stack = read_stack(effort == Effort::read_and_list);
+    PythonStack stack = read_stack_as_overhead(effort == Effort::read_and_list);
     // One slow read may be the scheduler's doing.
     const int64_t took_ns = clock_.now_ns() - start_ns;
     if (const int64_t shorter_ns = std::min(took_ns, std::exchange(last_read_ns_, took_ns));
         shorter_ns > kLongestUsualReadNs)
       no_checks_until_ns_ = start_ns + kPausePerRead * shorter_ns;
-    Site* site = &sites_.try_emplace(stack.identity, Site{stack.identity, spool::HashedBytes(std::move(stack.site))})
+    Site* site = &sites_
+                      .try_emplace(stack.identity,
+                                   Site{stack.identity, stack.own_identity, spool::HashedBytes(std::move(stack.site))})
                       .first->second;
-    // Two places in a library can have one line and module, as an optimiser's loops do. Then either is right.
-    const bool is_expected = next.site != nullptr && next.site->description.hash == site->description.hash;
+    // Which of its loops a library is in, such as an optimiser, makes no difference.
+    const bool is_expected = next.site != nullptr && next.site->own_identity == site->own_identity;
     // Something new after a guess, such as the end of a long loop: the guess may have been wrong.
     if (guess != nullptr && !is_expected) guess->reads_left = kReadsAfterADoubt;
     // The program has turned off its path, perhaps many guesses ago, and will do so again.

@@ -25,6 +25,7 @@ class SiteFinder {
   struct Successor;
   struct Site {
     uint64_t identity;  // of its stack
+    uint64_t own_identity;
     spool::HashedBytes description;
     // What followed it last, which spares the search.
     uint64_t last_key = 0;

@@ -290,3 +290,8 @@ def test_busy_children_of_a_busy_program_lose_nothing():
     trace = record(case("nvtx", "busy_forks", 30_000))
     assert trace.sql("SELECT count(end_ns) FROM slices GROUP BY pid ORDER BY 1") == [(30_000,)] * 4 + [(120_000,)]
     assert (trace.warnings(), leftovers()) == ({}, ["run.profdb"])
+
+
+def test_a_busy_program_may_end_by_pthread_exit():
+    trace = record(case("nvtx", "busy_until_pthread_exit", 30_000))
+    assert (trace.result.stdout, trace.value("SELECT count(*) FROM slices")) == ("left in the buffer", 30_000)

@@ -46,6 +46,19 @@ def test_lines_and_modules_of_forward_backward_and_item():
     assert recorded.value(collections) >= 1
 
 
+def test_stacks_are_read_in_the_first_steps_and_then_seldom():
+    trace = record(lines_case("train", 2000))
+    reads = "SELECT count(*) FROM slices WHERE category = 'overhead' AND name = 'Reading Python''s stack' AND {}"
+    ends = [end for (end,) in trace.sql("SELECT end_ns FROM slices WHERE name LIKE 'Optimizer.step%' ORDER BY 1")]
+    reads_a_step = trace.value(reads.format(f"start_ns BETWEEN {ends[1]} AND {ends[2]}"))
+    assert 0 < trace.value(reads.format(f"start_ns > {ends[999]}")) < 1000 * reads_a_step / 2
+
+
+def test_a_rare_branch_is_told_by_the_caller_of_a_shared_helper():
+    calls = calls_by(record(lines_case("rare_branch")), "source", "line", "aten::cos")
+    assert calls == {line_of("rare branch"): 40, line_of("usual branch"): 19_960}
+
+
 def test_sampling_soon_notices_another_path_with_the_same_operators():
     calls = calls_by(record(lines_case("switch")), "module", "module", "aten::sigmoid")
     assert (calls["Sequential.0"] >= 100, sum(calls.values())) == (True, 1200)

@@ -122,6 +122,20 @@ def test_warm_up_is_set_apart_and_a_slow_step_gets_its_cause():
     assert "Step 6 at 9.12 ms takes 2.83 ms: 2.00 ms more in data loading." in trace.analyze("steps")
 
 
+def test_reading_stacks_is_the_recordings_cost():
+    made = MadeSteps()
+    for number in range(8):
+        with made.range(f"ProfilerStep#{number}"):
+            if number == 5:
+                made.add("overhead", "Reading Python's stack", made.host_time, 2000, {})
+                made.host_time += 2000
+            made.work(100)
+            training(made)
+    rows = made.trace().rows("steps")
+    assert (rows[5]["warmup"], rows[5]["recording_ns"] - rows[4]["recording_ns"]) == (False, 2_000_000)
+    assert "2.00 ms more in the profiler's own work." in made.trace().analyze("steps")
+
+
 def test_steps_select_the_events_of_any_report():
     trace = looping(training).trace()
     assert trace.named("kernels", "--steps", "2:4")["forward"]["calls"] == 3

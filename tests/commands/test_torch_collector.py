@@ -15,7 +15,7 @@ def operators(trace):
     """Counts each operator of the measured range with its inputs. Numbers are compared as numbers."""
     query = """SELECT s.name, s.category, s.arguments
         FROM slices s, (SELECT * FROM slices WHERE name = 'measured' LIMIT 1) m
-        WHERE s.start_ns >= m.start_ns AND s.end_ns <= m.end_ns"""
+        WHERE s.start_ns >= m.start_ns AND s.end_ns <= m.end_ns AND s.category != 'overhead'"""
     counts = Counter()
     for row in trace.rows("sql", query):
         arguments = json.loads(row["arguments"] or "{}") if row["category"] == "cpu_op" else {}

@@ -85,21 +85,28 @@ void forked(long) {
   nvtxRangePop();
 }
 
-// Forks while the next segment is being made ready, and the children are as busy.
+void write_ranges(long count) {
+  for (long i = 0; i < count; ++i) {
+    nvtxRangePushA("busy");
+    nvtxRangePop();
+  }
+}
+
+// Forks while the collector's own thread is at work, and the children are as busy.
 void busy_forks(long count) {
-  const auto write_ranges = [&] {
-    for (long i = 0; i < count; ++i) {
-      nvtxRangePushA("busy");
-      nvtxRangePop();
-    }
-  };
   for (int i = 0; i < 4; ++i) {
-    write_ranges();
+    write_ranges(count);
     if (fork() != 0) continue;
-    write_ranges();
+    write_ranges(count);
     _exit(0);
   }
   while (wait(nullptr) > 0) continue;
+}
+
+void busy_until_pthread_exit(long count) {
+  write_ranges(count);
+  std::printf("left in the buffer");
+  pthread_exit(nullptr);
 }
 
 // Each range is named by its number, so that a gap or a repeat shows.
@@ -121,6 +128,7 @@ int main(int argc, char** argv) {
                    {"around_opencl", around_opencl},
                    {"forked", forked},
                    {"busy_forks", busy_forks},
+                   {"busy_until_pthread_exit", busy_until_pthread_exit},
                    {"ticks", ticks}},
                   argc, argv);
 }

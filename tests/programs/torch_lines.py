@@ -74,6 +74,20 @@ def two_loops():
     del kept
 
 
+def rare_branch():
+    def helper(x):
+        return x.sin()
+
+    x = torch.ones(1)
+    for turn in range(20_000):
+        if turn % 500 == 499:
+            helper(x)
+            x.cos()  # rare branch
+        else:
+            helper(x)
+            x.cos()  # usual branch
+
+
 def prune():
     model = Model()
     model(torch.ones(8))

@@ -88,7 +88,13 @@ std::string basis(const Trace& trace, const Run& run, size_t kind, const UsualSt
   return text;
 }
 
-std::string cause_of_slowness(const Ledger& slow, const Ledger& usual) {
+std::string cause_of_slowness(const Step& slow_step, const Step& usual_step) {
+  const Ledger& slow = slow_step.ledger;
+  const Ledger& usual = usual_step.ledger;
+  // The ledger has this time under the host's work.
+  if (const int64_t more_ns = slow_step.recording_ns - usual_step.recording_ns;
+      2 * more_ns > slow.span_ns() - usual.span_ns())
+    return fmt::format("{} more in the profiler's own work", duration(more_ns));
   std::pair<int64_t, std::string> worst;
   for (size_t i = 0; i < static_cast<size_t>(Account::idle); ++i)
     worst = std::max(worst, {slow.accounts.at(i) - usual.accounts.at(i), kAccountNames.at(i)});
@@ -167,11 +173,11 @@ std::vector<std::string> slowest_in_words(const Run& run) {
     const Step* median = steps[steps.size() / 2];
     for (const Step* step : std::span(steps).first(kMostSlowSteps)) {
       if (static_cast<double>(span_of(step)) <= kSlowness * static_cast<double>(span_of(median))) break;
-      slow.emplace_back(span_of(step) - span_of(median),
-                        fmt::format("  {}at {} takes {}: {}.",
-                                    known(step->number) ? fmt::format("Step {} ", step->number) : "The step ",
-                                    duration(step->time.from), duration(span_of(step)),
-                                    cause_of_slowness(step->ledger, median->ledger)));
+      slow.emplace_back(
+          span_of(step) - span_of(median),
+          fmt::format("  {}at {} takes {}: {}.",
+                      known(step->number) ? fmt::format("Step {} ", step->number) : "The step ",
+                      duration(step->time.from), duration(span_of(step)), cause_of_slowness(*step, *median)));
     }
   }
   std::ranges::sort(slow, std::greater{});
