@@ -26,7 +26,7 @@ std::map<std::string, int64_t> sites_of(const Case& step, const std::set<const S
   std::map<std::string, int64_t> sites;
   std::map<Id, const SliceRow*> outermost;  // by track
   for (const SliceRow& slice : slices_of(step)) {
-    const SliceRow*& open = outermost[step.trace.header().lanes[slice.lane].track];
+    const SliceRow*& open = outermost[step.trace.header().lanes.at(slice.lane).track];
     if (open != nullptr && open->end() <= slice.start) open = nullptr;
     if (open == nullptr && step.scene.roles.of(slice).cause == IdleCause::operators) open = &slice;
     if (!calls.contains(&slice)) continue;

@@ -29,12 +29,12 @@ class Recorder {
     for (const WorkRow& each : scene_.excerpt.work_launched_in(time)) {
       if (header_.track_of(each.lane).device != step_.device) continue;
       work.push_back(&each);
-      if (known(each.launch)) threads.insert(header_.lanes[each.launch_lane].track);
+      if (known(each.launch)) threads.insert(header_.lanes.at(each.launch_lane).track);
     }
     auto next = work.begin();
     for (const SliceRow& slice : scene_.excerpt.slices_starting_in(time)) {
       if (scene_.roles.of(slice).kind != SliceKind::call || !known(slice.duration) ||
-          !threads.contains(header_.lanes[slice.lane].track))
+          !threads.contains(header_.lanes.at(slice.lane).track))
         continue;
       for (; next != work.end() && launch_time(**next) <= slice.start; ++next) add_launch(**next);
       add_if_blocking(slice);
@@ -59,7 +59,7 @@ class Recorder {
   }
 
   void add_launch(const WorkRow& work) {
-    if (known(work.launch)) thread_ = header_.lanes[work.launch_lane].track;
+    if (known(work.launch)) thread_ = header_.lanes.at(work.launch_lane).track;
     // Work without a launch says nothing of the host.
     Replay::Beat& beat = add_beat(known(work.launch) ? launch_time(work) : resumed_ns_);
     beat.work = &work;
@@ -84,7 +84,7 @@ class Recorder {
     // A copy from pageable memory returns just before its last part has left.
     const bool is_staged = last_work_ != nullptr && last_work_->launch == call.id && last_work_->start < call.end() &&
                            scene_.accounts.facts_of(*last_work_).config.memory == MemoryKind::pageable;
-    thread_ = header_.lanes[call.lane].track;
+    thread_ = header_.lanes.at(call.lane).track;
     Replay::Beat& beat = add_beat(call.start);
     if (is_staged || (device_free_ns_ <= call.end() + kClockSlackNs && role.call != CallRole::launch))
       beat.drain = &call;

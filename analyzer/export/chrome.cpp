@@ -255,7 +255,7 @@ class ChromeWriter {
       return;
     }
     const bool overlaps =
-        track.kind == TrackKind::thread ? (row.flags & kCrossing) != 0 : header_.lanes[row.lane].depth > 0;
+        track.kind == TrackKind::thread ? (row.flags & kCrossing) != 0 : header_.lanes.at(row.lane).depth > 0;
     const Place place = tracks_.place_of(row.lane, overlaps);
     if (overlaps && (row.flags & kMayStartWork) != 0) launches_apart_.insert(row.id);
     // An unfinished slice is a begin without an end.
@@ -293,7 +293,7 @@ class ChromeWriter {
     const Track& track = header_.track_of(row.lane);
     const Fragment& config = cached(configs_, {row.config, track.device},
                                     [&] { return fragment_of(trace_.config(row.config), track.device); });
-    const Place place = tracks_.place_of(row.lane, header_.lanes[row.lane].depth > 0);
+    const Place place = tracks_.place_of(row.lane, header_.lanes.at(row.lane).depth > 0);
     std::string arguments = config.arguments + stored_arguments(row.arguments, {row.external_id});
     if (known(row.captured_path())) {
       const Label captured = trace_.label(row.op_label);

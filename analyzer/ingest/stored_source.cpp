@@ -89,7 +89,7 @@ class StoredSource {
     if (progress_ && events_++ % kEventsBetweenReports == 0)
       progress_("reading", static_cast<double>(events_) / static_cast<double>(all_events_));
     Event event{.start = row.start + offset_ns_, .type = type};
-    event.set_track(tracks_[trace_.header().lanes[row.lane].track]);
+    event.set_track(tracks_[trace_.header().lanes.at(row.lane).track]);
     return event;
   }
 

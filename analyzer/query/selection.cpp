@@ -52,7 +52,7 @@ void Selection::find_ranges(const std::string& name) {
     if (!match->second) return;
     const Track& track = trace_.header().track_of(row.lane);
     Intervals& intervals = track.kind == TrackKind::async ? ranges_by_process_[track.process]
-                                                          : ranges_by_track_[trace_.header().lanes[row.lane].track];
+                                                          : ranges_by_track_[trace_.header().lanes.at(row.lane).track];
     intervals.push_back({row.start, row.end()});
     ranges_extent_.from = std::min(ranges_extent_.from, row.start - kWorkSweepDelayNs);
     // Work without times lies wherever the collector gave up on it.
@@ -182,7 +182,7 @@ TotalsMap<SliceTotals> Selection::slice_totals(int64_t kinds, Medians medians) c
 
 TotalsMap<MemoryTotals> Selection::memory_totals() const {
   const auto add = [&](TotalsMap<MemoryTotals>& into, const MemoryRow& row, Precision precision) {
-    into[{trace_.header().lanes[row.lane].track}].add(row, precision);
+    into[{trace_.header().lanes.at(row.lane).track}].add(row, precision);
   };
   const std::vector<Id> lanes = trace_.lanes_of<MemoryRow>();
   TotalsMap<MemoryTotals> result = totals<MemoryTotals, MemoryRow>(lanes, Medians::unneeded, add);

@@ -78,7 +78,7 @@ void Accounts::follow_threads(const Excerpt& excerpt, SliceRoles& roles) {
   };
   for (const SliceRow& slice : excerpt.slices) {
     const IdleCause cause = roles.of(slice).cause;
-    const Id track = header_.lanes[slice.lane].track;
+    const Id track = header_.lanes.at(slice.lane).track;
     if (cause != IdleCause::host_other)
       sweeps[track].add(static_cast<size_t>(cause), slice.start, slice.end(), note_in(track));
   }
@@ -119,7 +119,7 @@ void Accounts::add_idle(const DeviceStretch& stretch, TimeRange time, Ledger& le
   const bool is_ahead = has_launch && next->start >= time.to;
   const int64_t queued_ns =
       is_ahead ? std::clamp(launch_time(*next) + next->launch_duration, time.from, time.to) : time.to;
-  Ledger part{.idle_by_cause = host_time(has_launch ? header_.lanes[next->launch_lane].track : busiest_thread_,
+  Ledger part{.idle_by_cause = host_time(has_launch ? header_.lanes.at(next->launch_lane).track : busiest_thread_,
                                          {time.from, queued_ns})};
   part.idle_by_cause.at(static_cast<size_t>(IdleCause::device_gap)) = time.to - queued_ns;
   ledger.add(part);

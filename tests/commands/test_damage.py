@@ -164,6 +164,15 @@ def change_a_cell(path, chance):
             database.execute(f'UPDATE OR IGNORE {table} SET "{column}" = ? WHERE "{column}" IS ?', (new, old))
 
 
+@pytest.mark.parametrize("name", ["summary", "steps", "advice"])
+def test_a_launch_on_a_lane_that_is_missing(name):
+    shutil.copy(ROOT / "tests/fixtures/h100_graph.v1.profdb", "damaged.profdb")
+    with closing(sqlite3.connect("damaged.profdb", isolation_level=None)) as database:
+        database.execute("UPDATE work_events SET launch_lane = 1000000000")
+    result = report(name, "damaged.profdb")
+    assert (result.returncode, "damaged: it refers to things that are missing" in result.stderr) == (2, True)
+
+
 def test_random_damage_to_a_trace():
     programs = of_every_kind()
     recorded = record(shell(len(programs) * "{}; ", *programs), "--memory", "--cupti", built("tests/fake_cuda/cupti13"))
