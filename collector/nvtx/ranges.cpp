@@ -29,8 +29,7 @@ struct Names {
   }
 };
 
-// As the collector loads, rather than while another thread may be forking.
-[[maybe_unused]] const Names& first_names = spool::immortal<Names>();
+[[maybe_unused]] const bool kHasNames = spool::make_at_load(spool::immortal<Names>);
 
 // For each domain, the thread that recorded each open push: 0 if none did, and the parent's after a fork.
 using Stacks = std::vector<std::vector<int32_t>>;

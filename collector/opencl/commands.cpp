@@ -36,8 +36,7 @@ BusyQueues*& busy_queues() {
   return instance;
 }
 
-// As the collector loads, rather than while another thread may be forking.
-[[maybe_unused]] BusyQueues* const kFirstBusyQueues = busy_queues();
+[[maybe_unused]] const bool kHasBusyQueues = spool::make_at_load(busy_queues);
 
 std::vector<std::shared_ptr<Queue>> list_busy_queues() {
   const std::lock_guard lock(busy_queues()->mutex);

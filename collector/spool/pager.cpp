@@ -21,10 +21,11 @@ class Pager {
   enum class Task { populate, unmap };
 
   static Pager& make() {
+    auto& made = immortal<Pager>();
     pthread_atfork([] { immortal<Pager>().mutex_.lock(); }, [] { immortal<Pager>().mutex_.unlock(); },
                    // A child has neither the thread nor the mappings.
                    [] { std::construct_at(&immortal<Pager>()); });
-    return immortal<Pager>();
+    return made;
   }
 
   // If it refuses to unmap, no earlier task is left.
@@ -70,18 +71,22 @@ class Pager {
   bool is_running_ = false;
 };
 
-// As the collector loads: handlers that are registered while another thread forks do not run in its child.
-Pager& pager = Pager::make();
+Pager& pager() {
+  static Pager& instance = Pager::make();
+  return instance;
+}
+
+[[maybe_unused]] const bool kHasPager = make_at_load(pager);
 
 }  // namespace
 
 void populate_in_background(Segment& segment) {
-  segment.is_with_pager = pager.accept(Pager::Task::populate, segment);
+  segment.is_with_pager = pager().accept(Pager::Task::populate, segment);
   if (segment.is_with_pager) segment.populated = segment.size;
 }
 
 void release(Segment segment) {
-  if (!segment.is_with_pager || !pager.accept(Pager::Task::unmap, segment)) segment.unmap();
+  if (!segment.is_with_pager || !pager().accept(Pager::Task::unmap, segment)) segment.unmap();
 }
 
 }  // namespace ridgeline::spool

@@ -33,6 +33,18 @@ void guarded(const Function& function) noexcept {
   }
 }
 
+// For what registers fork handlers: those registered while another thread forks do not run in its child, which would
+// also inherit a held lock. So call this from a global's initialiser. If it fails, the first use tries again.
+template <class Function>
+bool make_at_load(const Function& make) noexcept {
+  try {
+    make();
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
 // The one T of this library. It is never destroyed, because programs make GPU calls from exit handlers.
 template <class T>
 T& immortal() {

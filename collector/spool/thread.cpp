@@ -61,8 +61,7 @@ class ThreadPool {
   std::vector<Thread*> idle_;
 };
 
-// As the collector loads: handlers that are registered while another thread forks do not run in its child.
-[[maybe_unused]] const ThreadPool& pool = immortal<ThreadPool>();
+[[maybe_unused]] const bool kHasPool = make_at_load(immortal<ThreadPool>);
 
 class AllSignalsBlocked {
  public:

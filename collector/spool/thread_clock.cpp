@@ -22,7 +22,7 @@ constexpr uint64_t kMostTicksToRead = 256;
 constexpr double kMostChangeOfRate = 2e-4;
 
 // Linux keeps time by the ticks only while they are steady and alike on all cores.
-bool system_counts_ticks() {
+bool system_counts_ticks() noexcept {
   const int program_errno = errno;
   std::array<char, 16> name{};
   const int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY | O_CLOEXEC);
