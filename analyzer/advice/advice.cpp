@@ -91,7 +91,7 @@ std::vector<Finding> findings_of(const Selection& selection, const Run& run, con
   for (const Step* step : examined) {
     step_ns += static_cast<double>(step->ledger.span_ns() - step->recording_ns) / static_cast<double>(examined.size());
     if (step->launches == 0) continue;
-    const rules::Case one(trace, roofline, names, *step);
+    const rules::Case one(trace, roofline, names, *step, run.source);
     for (size_t i = 0; i < kRules.size(); ++i) {
       Finding& finding = by_rule.at(i).emplace_back(kRules.at(i).second(one));
       finding.rule = kRules.at(i).first;

@@ -12,6 +12,7 @@ constexpr int64_t kClockSlackNs = 5000;
 // A call this many times as long as a launch was waiting for something.
 constexpr int64_t kLaunchesPerStall = 5;
 constexpr double kLargestShareOfRecording = 0.6;
+constexpr int kTurnsToSettle = 3;
 
 class Recorder {
  public:
@@ -119,7 +120,7 @@ double Replay::step_ns() const {
   double device = 0;
   double host_before = 0;
   double device_before = 0;
-  for (int turn = 0; turn < 3; ++turn) {
+  for (int turn = 0; turn < (repeats ? kTurnsToSettle : 1); ++turn) {
     host_before = host;
     device_before = device;
     for (const Beat& beat : beats) {
@@ -131,6 +132,10 @@ double Replay::step_ns() const {
   return std::max(host - host_before, device - device_before);
 }
 
-Replay replay_of(const Trace& trace, const Step& step) { return Recorder(trace, step).record(); }
+Replay replay_of(const Trace& trace, const Step& step, StepSource source) {
+  Replay replay = Recorder(trace, step).record();
+  replay.repeats = source != StepSource::none;
+  return replay;
+}
 
 }  // namespace ridgeline

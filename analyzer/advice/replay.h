@@ -22,11 +22,11 @@ struct Replay {
 
   std::vector<Beat> beats;
   double latency_ns = 0;  // from the start of a launch to that of its work, on an idle device
+  bool repeats = true;    // so that its last work can overlap with the next step's start
 
-  // Once steps follow each other.
   [[nodiscard]] double step_ns() const;
 };
 
-Replay replay_of(const Trace& trace, const Step& step);
+Replay replay_of(const Trace& trace, const Step& step, StepSource source);
 
 }  // namespace ridgeline

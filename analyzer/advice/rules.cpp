@@ -6,14 +6,14 @@
 
 namespace ridgeline::rules {
 
-Case::Case(const Trace& of, const Roofline& bounds, KernelNames& decoded, const Step& one)
+Case::Case(const Trace& of, const Roofline& bounds, KernelNames& decoded, const Step& one, StepSource source)
     : trace(of),
       roofline(bounds),
       names(decoded),
       step(one),
       scene(*one.scene),
       calls(calls_of(of, bounds, one, launches_since_last(one))),
-      replay(replay_of(of, one)),
+      replay(replay_of(of, one, source)),
       step_ns(replay.step_ns()) {}
 
 double Case::saving(const std::function<void(Replay::Beat&)>& change, int64_t most_ns) const {

@@ -9,7 +9,7 @@
 namespace ridgeline::rules {
 
 struct Case {
-  Case(const Trace& of, const Roofline& bounds, KernelNames& decoded, const Step& one);
+  Case(const Trace& of, const Roofline& bounds, KernelNames& decoded, const Step& one, StepSource source);
 
   const Trace& trace;
   const Roofline& roofline;

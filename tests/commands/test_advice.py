@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from made_kineto import bf16, f32
-from made_steps import looping
+from made_steps import MadeSteps, looping
 from ridgeline import SHARED, Trace
 
 LARGE = f32(1 << 26)
@@ -108,6 +108,19 @@ def test_faster_kernels_save_nothing_while_the_host_is_the_limit():
         fusion(made)
 
     assert looping(step, marker="ProfilerStep#{}").trace().rows("advice") == []
+
+
+@pytest.mark.parametrize(("waits_between", "savings_us"), [(False, []), (True, [1000])])
+def test_the_last_wait_of_a_run_without_steps_costs_nothing(waits_between, savings_us):
+    made = MadeSteps()
+    made.kernel("first", length=1000)
+    if waits_between:
+        made.wait()
+    made.work(3000)
+    made.kernel("second", length=2000)
+    made.wait()
+    savings = [row["saving_ns"] / 1000 for row in made.trace().rows("advice")]
+    assert savings == pytest.approx(savings_us, rel=0.02)
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/traces")
