@@ -20,12 +20,9 @@ class Pager {
  public:
   enum class Task { populate, unmap };
 
-  static Pager& make() {
-    auto& made = immortal<Pager>();
+  Pager() {
     pthread_atfork([] { immortal<Pager>().mutex_.lock(); }, [] { immortal<Pager>().mutex_.unlock(); },
-                   // A child has neither the thread nor the mappings.
-                   [] { std::construct_at(&immortal<Pager>()); });
-    return made;
+                   [] { immortal<Pager>().forget_parent(); });
   }
 
   // If it refuses to unmap, no earlier task is left.
@@ -41,6 +38,14 @@ class Pager {
   }
 
  private:
+  // A child has neither the mappings nor the thread, which may have been waiting.
+  void forget_parent() {
+    queue_.clear();
+    is_running_ = false;
+    std::construct_at(&queued_);
+    mutex_.unlock();
+  }
+
   bool start() {
     try {
       run_in_background([this] { work(); });
@@ -71,22 +76,17 @@ class Pager {
   bool is_running_ = false;
 };
 
-Pager& pager() {
-  static Pager& instance = Pager::make();
-  return instance;
-}
-
-[[maybe_unused]] const bool kHasPager = make_at_load(pager);
+[[maybe_unused]] const bool kHasPager = make_at_load(immortal<Pager>);
 
 }  // namespace
 
 void populate_in_background(Segment& segment) {
-  segment.is_with_pager = pager().accept(Pager::Task::populate, segment);
+  segment.is_with_pager = immortal<Pager>().accept(Pager::Task::populate, segment);
   if (segment.is_with_pager) segment.populated = segment.size;
 }
 
 void release(Segment segment) {
-  if (!segment.is_with_pager || !pager().accept(Pager::Task::unmap, segment)) segment.unmap();
+  if (!segment.is_with_pager || !immortal<Pager>().accept(Pager::Task::unmap, segment)) segment.unmap();
 }
 
 }  // namespace ridgeline::spool

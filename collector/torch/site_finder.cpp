@@ -53,13 +53,13 @@ const spool::HashedBytes* SiteFinder::find(std::string_view name, Effort effort)
   if (successors_.size() + sites_.size() > kMostSuccessors) *this = {};
   Successor& next = successor_named(name);
   Successor* guess = std::exchange(last_guess_, nullptr);
-  const int64_t start_ns = clock_.now_ns();
+  const int64_t start_ns = spool::this_thread().clock.now_ns();
   const int64_t gap_ns = start_ns - std::exchange(last_call_ns_, start_ns);
   const bool is_settled = next.reads_left == 0 && !next.varies;
   if (!is_settled || reads_in_doubt_ > 0 || effort != Effort::sample || is_spot_check(start_ns, gap_ns)) {
     PythonStack stack = read_stack_as_overhead(effort == Effort::read_and_list);
     // One slow read may be the scheduler's doing.
-    const int64_t took_ns = clock_.now_ns() - start_ns;
+    const int64_t took_ns = spool::this_thread().clock.now_ns() - start_ns;
     if (const int64_t shorter_ns = std::min(took_ns, std::exchange(last_read_ns_, took_ns));
         shorter_ns > kLongestUsualReadNs)
       no_checks_until_ns_ = start_ns + kPausePerRead * shorter_ns;

@@ -8,7 +8,6 @@
 #include <unordered_map>
 
 #include "collector/spool/stream.h"
-#include "collector/spool/thread_clock.h"
 
 namespace ridgeline::torch {
 
@@ -43,7 +42,6 @@ class SiteFinder {
   std::unordered_map<uint64_t, Site> sites_;
   std::unordered_map<uint64_t, Successor> successors_;  // by the last site and the operator's name
   Site* last_site_ = nullptr;
-  spool::ThreadClock clock_;
   Successor* last_guess_ = nullptr;
   int reads_in_doubt_ = kReadsAtTheStart;
   int64_t last_call_ns_ = 0;
