@@ -77,6 +77,10 @@ CREATE INDEX tile_totals_by_node ON tile_totals (subject, level, node);
 -- Derived: see analyzer/store/lane_blocks.h.
 CREATE TABLE lane_blocks (lane INTEGER, level INTEGER, number INTEGER, subjects BLOB, items BLOB);
 CREATE INDEX lane_blocks_by_place ON lane_blocks (lane, level, number);
+-- Derived: see analyzer/store/step_blocks.h.
+CREATE TABLE step_blocks (
+  process INTEGER, subject INTEGER, last_number INTEGER, last_ns INTEGER, records BLOB);
+CREATE INDEX step_blocks_in_order ON step_blocks (process, subject, last_number, last_ns);
 
 -- While recording: how far each segment had been read at the last commit.
 CREATE TABLE spool_positions (segment TEXT PRIMARY KEY, position INTEGER) WITHOUT ROWID;

@@ -1,6 +1,8 @@
 // Times, which are nanoseconds from the start of a trace.
 #pragma once
 
+#include <algorithm>
+
 #include "schemas/vocabulary.h"
 
 namespace ridgeline {
@@ -16,5 +18,9 @@ struct TimeRange {
   [[nodiscard]] bool contains(int64_t time_ns) const { return time_ns >= from && time_ns < to; }
   [[nodiscard]] bool is_everything() const { return !known(from) && to == kForever; }
 };
+
+inline TimeRange intersection(TimeRange a, TimeRange b) { return {std::max(a.from, b.from), std::min(a.to, b.to)}; }
+
+inline int64_t length_of(TimeRange range) { return range.to > range.from ? range.to - range.from : 0; }
 
 }  // namespace ridgeline

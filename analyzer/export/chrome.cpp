@@ -102,7 +102,7 @@ class ChromeWriter {
     const auto add_counter = [&](const CounterRow& row) { write_counter(row); };
     trace_.scan_last_before<CounterRow>(trace_.lanes_of<CounterRow>(), time.from, add_counter);
     trace_.scan<CounterRow>(trace_.lanes_of<CounterRow>(), time, add_counter);
-    if (!selection_.filter().range) {
+    if (!selection_.filter().range && selection_.filter().parts.empty()) {
       trace_.scan<FlowRow>(trace_.lanes_of<FlowRow>(), time, [&](const FlowRow& row) { write_flow(row); });
     }
     for (const std::string& event : tracks_.metadata()) add("{}", event);
@@ -277,7 +277,7 @@ class ChromeWriter {
     if (!found || row.duration <= 0) return;
     const BackwardLinkRow& link = *found;
     // PyTorch draws it to the node, not to the engine's slice around it.
-    if (selection_.filter().range || !selection_.filter().time.contains(link.forward_start) ||
+    if (selection_.filter().range || !selection_.filter().parts.empty() || !selection_.filter().time.contains(link.forward_start) ||
         means(trace_.text(trace_.label(row.label).name), Meaning::backward_wrapper)) {
       return;
     }

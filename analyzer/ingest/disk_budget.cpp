@@ -7,7 +7,6 @@
 namespace ridgeline {
 namespace {
 
-constexpr int64_t kBytesPerWorkRow = 90;
 // A check stalls the thread that inserts rows, so checks are as far apart as events this large allow.
 constexpr int64_t kBytesOfLargeEvent = 1000;
 constexpr int64_t kFewestEventsBetweenChecks = 256;
@@ -29,9 +28,8 @@ DiskBudget::DiskBudget(TraceWriter& writer, const fs::path& path, int64_t size_l
 }
 
 // Calls stop early enough for their work to fit too, so that the trace ends at one time on every track.
-void DiskBudget::check(int64_t waiting_launches) {
+void DiskBudget::check(int64_t awaited) {
   const int64_t size = writer_.size_bytes();
-  const int64_t awaited = waiting_launches * kBytesPerWorkRow;
   const int64_t needed = size + awaited;
   journal_.extend_to(kJournalBytes + std::min(size, std::ssize(writer_.header().lanes) * kJournalBytesPerLane));
   const int64_t wanted = needed + needed / 16 + std::clamp(needed, kLeastAheadBytes, kMostAheadBytes);

@@ -13,9 +13,9 @@ class DiskBudget {
   // Throws if the disk has no room even for an empty trace. `writer` has committed once.
   DiskBudget(TraceWriter& writer, const fs::path& path, int64_t size_limit_bytes);
 
-  // Call for each event that may add to the file. `waiting_launches` are those whose work is still to come.
-  void count_event(int64_t waiting_launches) {
-    if (--events_until_check_ <= 0) check(waiting_launches);
+  // Call for each event that may add to the file. `awaited_bytes` are yet to be written for earlier ones.
+  void count_event(int64_t awaited_bytes) {
+    if (--events_until_check_ <= 0) check(awaited_bytes);
   }
 
   // Why the file takes only what completes the events that it has.
@@ -24,7 +24,7 @@ class DiskBudget {
   [[nodiscard]] bool is_exhausted() const { return left_bytes_ <= 0; }
 
  private:
-  void check(int64_t waiting_launches);
+  void check(int64_t awaited_bytes);
 
   TraceWriter& writer_;
   int64_t size_limit_bytes_;

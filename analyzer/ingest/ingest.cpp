@@ -17,7 +17,7 @@ Ingest::Ingest(const fs::path& path, const IngestOptions& options)
 
 bool Ingest::has_room_for(const Event& event) {
   if (!budget_) return true;
-  budget_->count_event(sweep_.waiting_launches());
+  budget_->count_event(sweep_.awaited_bytes());
   const std::optional<Anomaly> cause = budget_->shortage();
   if (!cause || (!budget_->is_exhausted() && sweep_.awaits(event))) return true;
   if (event.as<EndEvent>() == nullptr) header().count(*cause);
@@ -26,7 +26,7 @@ bool Ingest::has_room_for(const Event& event) {
 
 bool Ingest::refuses_record() {
   if (!budget_) return false;
-  budget_->count_event(sweep_.waiting_launches());
+  budget_->count_event(sweep_.awaited_bytes());
   const std::optional<Anomaly> cause = budget_->is_exhausted() ? budget_->shortage() : std::nullopt;
   if (cause) header().count(*cause);
   return cause.has_value();

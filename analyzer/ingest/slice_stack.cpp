@@ -89,11 +89,14 @@ bool SliceStack::turns_asynchronous(SliceKind kind, const LiveSlices::Slice& out
          (outlasted.row.flags & kAsynchronous) == 0;
 }
 
-void SliceStack::end(const Event& event, const EndEvent& closing) {
+Id SliceStack::end(const Event& event, const EndEvent& closing) {
   close_ended_by(event.start);
   const auto begun = std::find_if(open_.rbegin(), open_.rend(),
                                   [&](const Open& entry) { return is_begin_of(entry, closing.correlation); });
-  if (begun == open_.rend()) return writer_.header().count(Anomaly::unmatched_ends);
+  if (begun == open_.rend()) {
+    writer_.header().count(Anomaly::unmatched_ends);
+    return kUnknown;
+  }
 
   LiveSlices::Slice& slice = slices_[begun->slice];
   const int64_t end = std::max(event.start, slice.row.start);
@@ -113,7 +116,9 @@ void SliceStack::end(const Event& event, const EndEvent& closing) {
     if (begun->earliest_end < end) slice.row.flags |= kCrossing;
     if (begun->parent && slices_[*begun->parent].row.end() < end) slice.row.flags |= kCrossing;
   }
+  const Id id = slice.row.id;
   close(open_.rend() - begun - 1);
+  return id;
 }
 
 bool SliceStack::has_begun(int64_t key) const {

@@ -17,7 +17,8 @@ class SliceStack {
 
   // For a slice or a begin. The handle is good until the next call.
   LiveSlices::Handle open(const Event& event, const SliceEvent& slice, Id id);
-  void end(const Event& event, const EndEvent& closing);
+  // Returns the id of the slice that it ends, if one has begun.
+  Id end(const Event& event, const EndEvent& closing);
   [[nodiscard]] bool has_begun(int64_t key) const;
   void finish();
 

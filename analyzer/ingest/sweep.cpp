@@ -16,6 +16,13 @@ void Sweep::finish() {
   for (const std::unique_ptr<TrackState>& state : tracks_) {
     if (state != nullptr) state->stack.finish();
   }
+  writer_.flush();
+  steps_.finish();
+}
+
+int64_t Sweep::awaited_bytes() const {
+  constexpr int64_t kBytesPerWorkRow = 90;
+  return launches_.waiting() * kBytesPerWorkRow + steps_.awaited_bytes();
 }
 
 bool Sweep::awaits(const Event& event) const {
@@ -62,13 +69,15 @@ void Sweep::add(const Event& event, const SliceEvent& slice, TrackState& state) 
   const LiveSlices::Handle opened = state.stack.open(event, slice, ++last_id_);
   if (track.kind == TrackKind::thread) follow_waiting(slices_[opened], event.track, track.process);
   if (slice.kind == SliceKind::op) link_passes(slices_[opened], event.track, track.process);
+  steps_.add(slices_[opened].row);
   if (known(slice.end) && (slice.flags & kMayStartWork) != 0 && known(slice.correlation))
     add_launch(event, slices_[opened].row, slice.role, state);
 }
 
 void Sweep::add(const Event& event, const EndEvent& end, TrackState& state) {
   note_host_time(event, state);
-  state.stack.end(event, end);
+  if (const Id slice = state.stack.end(event, end); known(slice))
+    steps_.end_slice(track_of(event).process, slice, event.start);
 }
 
 void Sweep::follow_waiting(const LiveSlices::Slice& slice, Id track, Id process) {
@@ -161,7 +170,9 @@ void Sweep::add(const Event& event, const WorkEvent& work, TrackState& state) {
   }
   writer_.write(row);
   writer_.tiles().add(row, ran, header);
-  if (known(row.duration)) writer_.draw(row);
+  if (!known(row.duration)) return;
+  writer_.draw(row);
+  steps_.add(row);
 }
 
 void Sweep::place_timed_work(WorkRow& row, const Event& event, const WorkEvent& work, TrackState& state) {

@@ -7,6 +7,7 @@
 #include "analyzer/ingest/launch_table.h"
 #include "analyzer/ingest/memory_pool.h"
 #include "analyzer/ingest/slice_stack.h"
+#include "analyzer/steps/step_builder.h"
 
 namespace ridgeline {
 
@@ -20,7 +21,8 @@ class Sweep {
 
   // Whether the event finishes something that is already stored.
   [[nodiscard]] bool awaits(const Event& event) const;
-  [[nodiscard]] int64_t waiting_launches() const { return launches_.waiting(); }
+  // Roughly what it has yet to write for the events so far.
+  [[nodiscard]] int64_t awaited_bytes() const;
 
   // An event came too late for its place. It is stored, but nesting, joins or busy time may be wrong until the trace
   // is rebuilt.
@@ -88,6 +90,7 @@ class Sweep {
   LaunchTable launches_;
   SiteNesting sites_{writer_};
   AwaitedPasses awaited_{writer_};
+  StepBuilder steps_{writer_.header(), [this]() -> const Database& { return writer_.database(); }};
   RecentMap<SequenceKey, ForwardOperator, KeyHash> forward_operators_{100'000};
   RecentMap<int64_t, FlowPoint> last_flow_points_{200'000};
   std::vector<std::unique_ptr<TrackState>> tracks_;

@@ -9,10 +9,6 @@
 namespace ridgeline {
 namespace {
 
-TimeRange intersection(TimeRange a, TimeRange b) { return {std::max(a.from, b.from), std::min(a.to, b.to)}; }
-
-int64_t length(TimeRange range) { return range.to > range.from ? range.to - range.from : 0; }
-
 std::vector<TimeRange> merged(std::vector<TimeRange> intervals) {
   std::ranges::sort(intervals, {}, &TimeRange::from);
   std::vector<TimeRange> disjoint;
@@ -23,11 +19,14 @@ std::vector<TimeRange> merged(std::vector<TimeRange> intervals) {
   return disjoint;
 }
 
+bool overlaps(const std::vector<TimeRange>& intervals, TimeRange time) {
+  const auto first = std::ranges::upper_bound(intervals, time.from, {}, &TimeRange::to);
+  return first != intervals.end() && first->from < time.to;
+}
+
 bool covers(const std::map<Id, std::vector<TimeRange>>& intervals_by_owner, Id owner, int64_t time_ns) {
   const auto found = intervals_by_owner.find(owner);
-  if (found == intervals_by_owner.end()) return false;
-  const auto after = std::ranges::upper_bound(found->second, time_ns, {}, &TimeRange::from);
-  return after != found->second.begin() && std::prev(after)->contains(time_ns);
+  return found != intervals_by_owner.end() && overlaps(found->second, {time_ns, time_ns + 1});
 }
 
 void require_memory_track(const Trace& trace, Id track) {
@@ -95,14 +94,34 @@ int64_t Selection::wall_ns() const {
   const Header& header = trace_.header();
   if (!known(header.start_ns) || !known(header.end_ns)) return 0;
   const TimeRange window = intersection({header.start_ns, header.end_ns}, filter_.time);
-  if (!filter_.range) return length(window);
-  Intervals all;
+  Intervals all = filter_.range ? Intervals() : Intervals{window};
   for (const auto* owners : {&ranges_by_track_, &ranges_by_process_}) {
     for (const auto& [owner, intervals] : *owners) all.insert(all.end(), intervals.begin(), intervals.end());
   }
   int64_t total_ns = 0;
-  for (const TimeRange& interval : merged(std::move(all))) total_ns += length(intersection(interval, window));
+  for (const TimeRange& interval : merged(std::move(all))) {
+    for (const TimeRange part : parts_of(intersection(interval, window))) total_ns += length_of(part);
+  }
   return total_ns;
+}
+
+Selection::Intervals Selection::parts_of(TimeRange time) const {
+  if (filter_.parts.empty()) return {time};
+  Intervals parts;
+  for (auto part = std::ranges::upper_bound(filter_.parts, time.from, {}, &TimeRange::to);
+       part != filter_.parts.end() && part->from < time.to; ++part)
+    parts.push_back(intersection(*part, time));
+  return parts;
+}
+
+bool Selection::in_parts(int64_t time_ns) const {
+  return filter_.parts.empty() || overlaps(filter_.parts, {time_ns, time_ns + 1});
+}
+
+bool Selection::has_range_in(Id process, TimeRange time) const {
+  const auto is_own = [&](const auto& entry) { return trace_.header().tracks.at(entry.first).process == process && overlaps(entry.second, time); };
+  return std::ranges::any_of(ranges_by_track_, is_own) ||
+         (ranges_by_process_.contains(process) && overlaps(ranges_by_process_.at(process), time));
 }
 
 bool Selection::in_range(Id lane, int64_t time_ns) const {
@@ -110,11 +129,15 @@ bool Selection::in_range(Id lane, int64_t time_ns) const {
          covers(ranges_by_process_, trace_.header().track_of(lane).process, time_ns);
 }
 
-bool Selection::selects(const SliceRow& row) const { return !filter_.range || in_range(row.lane, row.start); }
-
-bool Selection::selects(const WorkRow& row) const {
+bool Selection::in_range(const WorkRow& row) const {
   return !filter_.range || (known(row.launch) && in_range(row.launch_lane, row.start - row.launch_lead));
 }
+
+bool Selection::selects(const SliceRow& row) const {
+  return in_parts(row.start) && (!filter_.range || in_range(row.lane, row.start));
+}
+
+bool Selection::selects(const WorkRow& row) const { return in_parts(row.start) && in_range(row); }
 
 std::map<Id, Id> Selection::operators_around_ranges() const {
   std::map<Id, Id> labels;
@@ -137,8 +160,10 @@ TotalsMap<Totals> Selection::totals(const std::vector<Id>& lanes, Medians median
   const auto scan = [&](TimeRange part, Precision precision) {
     trace_.scan<Row>(lanes, part, [&](const Row& row) { add(result, row, precision); });
   };
-  for (const TimeRange edge : by_range ? std::vector{time} : merge_tiles(trace_.database(), time, result)) {
-    scan(edge, Precision::bucketed);
+  const Intervals parts = parts_of(time);
+  for (const TimeRange part : parts) {
+    for (const TimeRange edge : by_range ? std::vector{part} : merge_tiles(trace_.database(), part, result))
+      scan(edge, Precision::bucketed);
   }
   int64_t events = 0;
   for (const auto& [key, value] : result) {
@@ -148,7 +173,7 @@ TotalsMap<Totals> Selection::totals(const std::vector<Id>& lanes, Medians median
   }
   if (medians == Medians::needed && events <= kMostEventsForExactMedians) {
     result.clear();
-    scan(time, Precision::exact);
+    for (const TimeRange part : parts) scan(part, Precision::exact);
   }
   return result;
 }
@@ -185,7 +210,7 @@ TotalsMap<PathTotals> Selection::path_totals() const {
 TotalsMap<SampledTotals> Selection::sampled_totals() const {
   TotalsMap<SampledTotals> totals;
   for (const TimeRange edge :
-       filter_.range ? std::vector{filter_.time} : merge_tiles(trace_.database(), filter_.time, totals)) {
+       filter_.range || !filter_.parts.empty() ? std::vector{filter_.time} : merge_tiles(trace_.database(), filter_.time, totals)) {
     share_samples(trace_, edge, [&](const WorkRow& row, PathKey key, const SampledTotals& share) {
       if (selects(row)) totals[key].merge(share);
     });
@@ -200,7 +225,7 @@ void Selection::for_each_set_of_arguments(const ArgumentsVisitor& visit) const {
     for (const auto& [key, totals] : tile) visit(key, totals.calls);
     return true;
   };
-  const bool must_scan = filter_.range || trace_.header().declared_work.empty();
+  const bool must_scan = filter_.range || !filter_.parts.empty() || trace_.header().declared_work.empty();
   for (const TimeRange edge : must_scan
                                   ? std::vector{filter_.time}
                                   : read_tiles(trace_.database(), ArgumentTotals::kSubject, filter_.time, visit_tile)) {
@@ -233,7 +258,7 @@ TotalsMap<MemoryTotals> Selection::memory_totals() const {
 
 void Selection::for_each_running_at(int64_t time_ns, const std::function<void(const WorkRow&)>& visit) const {
   trace_.scan_last_before<WorkRow>(trace_.lanes_of<WorkRow>(), time_ns, [&](const WorkRow& row) {
-    if (known(row.duration) && row.end() > time_ns && selects(row)) visit(row);
+    if (known(row.duration) && row.end() > time_ns && in_range(row)) visit(row);
   });
 }
 
@@ -249,17 +274,23 @@ std::map<Id, DeviceTime> Selection::device_times(const TotalsMap<WorkTotals>& wo
     device.first_start = std::min(device.first_start, totals.first_start);
     device.last_end = std::max(device.last_end, std::min(totals.last_end, time.to));
   }
-  for_each_running_at(time.from, [&](const WorkRow& row) {
-    DeviceTime& device = devices[trace_.header().track_of(row.lane).device];
-    device.busy_ns += length(intersection({row.start + row.overlap_ns, row.end()}, time));
-    device.first_start = time.from;
-    device.last_end = std::max(device.last_end, std::min(row.end(), time.to));
-  });
-  for_each_running_at(time.to, [&](const WorkRow& row) {
-    if (row.start < time.from) return;
-    devices[trace_.header().track_of(row.lane).device].busy_ns -=
-        row.end() - std::max(row.start + row.overlap_ns, time.to);
-  });
+  const Intervals parts = parts_of(time);
+  for (const TimeRange part : parts) {
+    for_each_running_at(part.from, [&](const WorkRow& row) {
+      DeviceTime& device = devices[trace_.header().track_of(row.lane).device];
+      device.busy_ns += length_of(intersection({row.start + row.overlap_ns, row.end()}, part));
+      device.first_start = std::min(device.first_start, part.from);
+      device.last_end = std::max(device.last_end, std::min(row.end(), part.to));
+    });
+    for_each_running_at(part.to, [&](const WorkRow& row) {
+      if (row.start < part.from) return;
+      devices[trace_.header().track_of(row.lane).device].busy_ns -= row.end() - std::max(row.start + row.overlap_ns, part.to);
+    });
+  }
+  for (size_t i = 1; i < parts.size(); ++i) {
+    for (auto& [id, device] : devices)
+      device.unselected_ns += length_of(intersection({parts[i - 1].to, parts[i].from}, {device.first_start, device.last_end}));
+  }
   return devices;
 }
 
@@ -270,7 +301,7 @@ std::map<Id, DeviceTime> Selection::device_times_in_ranges() const {
     if (!known(row.duration) || !selects(row)) return;
     const TimeRange part = intersection({row.start, row.end()}, filter_.time);
     DeviceTime& device = devices[trace_.header().track_of(row.lane).device];
-    device.busy_ns += length({std::max(part.from, device.last_end), part.to});
+    device.busy_ns += length_of({std::max(part.from, device.last_end), part.to});
     device.first_start = std::min(device.first_start, part.from);
     device.last_end = std::max(device.last_end, part.to);
   };

@@ -16,6 +16,8 @@ struct Filter {
   TimeRange time;
   // Only what happened inside, or was launched inside, ranges of this name, or a backward pass that they wait for.
   std::optional<std::string> range;
+  // Only these parts of the time, if there are any. They are sorted and disjoint.
+  std::vector<TimeRange> parts;
 };
 
 // Medians are exact for up to this many selected events, and within 1% beyond.
@@ -27,8 +29,9 @@ struct DeviceTime {
   int64_t busy_ns = 0;
   int64_t first_start = kForever;
   int64_t last_end = kUnknown;
+  int64_t unselected_ns = 0;  // between those two
 
-  [[nodiscard]] int64_t span_ns() const { return known(last_end) ? last_end - first_start : 0; }
+  [[nodiscard]] int64_t span_ns() const { return known(last_end) ? last_end - first_start - unselected_ns : 0; }
 };
 
 class Selection {
@@ -57,6 +60,8 @@ class Selection {
 
   [[nodiscard]] bool selects(const SliceRow& row) const;
   [[nodiscard]] bool selects(const WorkRow& row) const;
+  // Whether a selected range of this process overlaps the time.
+  [[nodiscard]] bool has_range_in(Id process, TimeRange time) const;
   // The labels of operators that hold a selected range, by the ids of their calls. Only part of their work is selected,
   // so none of it counts as theirs.
   [[nodiscard]] std::map<Id, Id> operators_around_ranges() const;
@@ -70,6 +75,9 @@ class Selection {
   void find_ranges(const std::string& name);
   void add_awaited_passes();
   [[nodiscard]] bool in_range(Id lane, int64_t time_ns) const;
+  [[nodiscard]] bool in_range(const WorkRow& row) const;
+  [[nodiscard]] bool in_parts(int64_t time_ns) const;
+  [[nodiscard]] Intervals parts_of(TimeRange time) const;
   template <class Totals, class Row, class Add>
   TotalsMap<Totals> totals(const std::vector<Id>& lanes, Medians medians, const Add& add) const;
   [[nodiscard]] std::map<Id, DeviceTime> device_times_in_ranges() const;

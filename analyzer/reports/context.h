@@ -23,7 +23,7 @@ class ReportContext {
   [[nodiscard]] Enum choice(const char* flag) const {
     return static_cast<Enum>(chosen_value(flag));
   }
-  // It ignores --steps, and is for reports that pass `steps` on.
+  // It ignores --steps and --phase, and is for reports that pass `steps` on.
   [[nodiscard]] Filter filter() const { return filter_of(request.arguments, request.traces.at(0).time); }
 
   const Trace& trace(size_t position = 0);

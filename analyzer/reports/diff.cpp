@@ -10,7 +10,9 @@
 #include "analyzer/model/kernels/short_names.h"
 #include "analyzer/reports/columns.h"
 #include "analyzer/reports/context.h"
+#include "analyzer/reports/words/diff_words.h"
 #include "analyzer/reports/words/operator_words.h"
+#include "analyzer/table/render.h"
 #include "analyzer/table/for_people.h"
 
 namespace ridgeline {
@@ -20,28 +22,14 @@ using Pair = Comparison::Pair;
 
 int64_t rounded(double ns) { return std::llround(ns); }
 
-std::string change_in_words(const BeforeAndAfter& time) {
-  const double before_ns = time.before.mean();
-  const auto [less, more] = std::minmax({before_ns, time.after.mean()});
-  const char* verdict = kChangeNames.at(static_cast<size_t>(time.change()));
-  std::string amount = fmt::format("{:.1f}% {}", 100 * (more - less) / std::max(before_ns, 1.0), verdict);
-  if (time.change() == Change::same) {
-    amount = more - less <= kLeastRealChange * before_ns
-                 ? "no real change"
-                 : "which is within the spread of " + format_duration(time.spread_ns());
-  } else if (less > 0 && more >= 1.5 * less) {
-    amount = fmt::format("{:.1f} times {}", more / less, verdict);
-  }
-  return fmt::format("{} to {}, {}", format_duration(before_ns), format_duration(time.after.mean()), amount);
-}
-
 // The cells of one side of a pair, per step or per call. They are unknown if that side lacks it.
 struct SideCells {
-  SideCells(const Profile::Entry* entry, const Spread& time) {
+  SideCells(const Profile::Entry* entry, const Profile& profile, double mean_ns, bool per_step) {
     if (entry == nullptr) return;
-    ns = rounded(time.mean());
-    launches = entry->launches / time.count();
-    if (entry->bytes) bytes = *entry->bytes / time.count();
+    ns = rounded(mean_ns);
+    const double count = per_step ? profile.steps : std::max(entry->per_call.count, 1.0);
+    launches = entry->launches / count;
+    if (entry->bytes) bytes = *entry->bytes / count;
     if (entry->tensor_cores) tensor_cores = *entry->tensor_cores;
     dtypes = dtypes_cell(entry->inputs);
     first_type = text_or_unknown(first_type_in_words(entry->inputs));
@@ -69,19 +57,27 @@ std::string both(const Value& before, const Value& after, Unit unit) {
   return words(before) == words(after) ? words(after) : words(before) + " > " + words(after);
 }
 
-void describe_pair(RowBuilder row, const Pair& pair) {
-  const SideCells before(pair.before, pair.time.before);
-  const SideCells after(pair.after, pair.time.after);
+void describe_pair(RowBuilder row, const Comparison& changes, const Pair& pair) {
+  const ComparedPhase& phase = pair.phase != nullptr ? *pair.phase : *changes.phases[0];
+  const auto shown_if_several = [&](const auto& value_of_phase) {
+    const auto differs = [&](const auto& each) { return value_of_phase(*each) != value_of_phase(*changes.phases[0]); };
+    return pair.phase == nullptr && std::ranges::any_of(changes.phases, differs) ? Shown::if_known : Shown::never;
+  };
+  const SideCells before(pair.before, phase.before, pair.time.before, changes.is_per_step());
+  const SideCells after(pair.after, phase.after, pair.time.after, changes.is_per_step());
   const Profile::Entry* either = pair.after != nullptr ? pair.after : pair.before;
   if (pair.after != nullptr) row.stands_for(std::make_shared<Members>(pair.after->members));
-  row.add("name", pair.name)
+  row.add("rank", value_of(phase.rank), Unit::none, "Rank", shown_if_several(std::mem_fn(&ComparedPhase::rank)))
+      .add("phase", std::string(name_of(phase.phase)), Unit::none, "Phase", shown_if_several(std::mem_fn(&ComparedPhase::phase)))
+      .add("name", pair.name)
       .add("short_name", pair.short_name, Unit::name, "Name")
       .add("shapes", either != nullptr ? shapes_cell(either->inputs, either->message_bytes, TypesShown::none) : Value(),
            Unit::description, "Shapes", Shown::if_known)
       .add("before_ns", before.ns, Unit::ns, "Before")
       .add("after_ns", after.ns, Unit::ns, "After")
-      .add("change_ns", rounded(pair.time.change_ns()), Unit::ns, "Change", Shown::if_room)
-      .add("spread_ns", rounded(pair.time.spread_ns()))
+      .add("change_ns", rounded(pair.time.change()), Unit::ns, "Change", Shown::if_room)
+      .add("spread_ns", rounded(pair.time.spread))
+      .add("error_ns", rounded(pair.time.error))
       .add("verdict", name_of(pair.change(), kChangeNames), Unit::none, "Verdict")
       .add_for_people("Type", both(before.first_type, after.first_type, Unit::none), Unit::none, Shown::if_room)
       .add_for_people("Tensor cores", both(before.tensor_cores, after.tensor_cores, Unit::none), Unit::none,
@@ -123,42 +119,36 @@ std::vector<std::string> swaps_in_words(const std::vector<Pair>& pairs) {
   return lines;
 }
 
-std::string about_kinds(const Profile& before, const Profile& after) {
-  std::string text;
-  if (before.kinds > 1 || after.kinds > 1) text += " Each kind of step counts as often as its run has it.";
-  if (const int64_t count = before.left_out + after.left_out; count > 0)
-    text += fmt::format(" Left out: {} like no other in its run.", counted(count, "step"));
-  return text;
-}
-
-Conclusion conclusion_of_comparison(const Comparison& changes) {
-  const Profile& before = *changes.before;
-  const Profile& after = *changes.after;
-  const bool per_step = changes.is_per_step();
-  const char* without_steps = before.has_steps ? "AFTER has no" : after.has_steps ? "BEFORE has no" : "Neither run has";
-  return {
-      fmt::format("GPU time{}: {}.", per_step ? " per step" : "", change_in_words(changes.gpu)),
-      {fmt::format("{} time: {}. Launches: {} to {}.", per_step ? "Step" : "Run", change_in_words(changes.step),
-                   format_count(rounded(before.launches)), format_count(rounded(after.launches))),
-       per_step ? fmt::format(
-                      "From {} and {} steady steps{}. A change is real beyond both 2% and the spread between steps.{}",
-                      rounded(before.gpu_ns.count()), rounded(after.gpu_ns.count()),
-                      before.is_sampled || after.is_sampled ? ", sampled" : "", about_kinds(before, after))
-                : fmt::format("{} steps, so it counts as one, and rows are per call.", without_steps)}};
+void add_estimates(RowBuilder& row, const Estimate& gpu, const Estimate& step, const Estimate& idle) {
+  for (const auto& [measure, time] : {std::pair{"", &gpu}, {"step_", &step}, {"idle_", &idle}}) {
+    row.add(fmt::format("before_{}ns", measure), rounded(time->before))
+        .add(fmt::format("after_{}ns", measure), rounded(time->after))
+        .add(fmt::format("{}error_ns", measure), time->freedom > 0 ? Value(rounded(time->error)) : Value())
+        .add(fmt::format("{}verdict", measure), name_of(time->verdict(), kChangeNames));
+  }
 }
 
 Table totals_of_comparison(const Comparison& changes) {
+  const ComparedPhase& lead = *changes.phases[0];
+  int64_t steps_before = 0;
+  int64_t steps_after = 0;
+  const Table phases = table_of(changes.phases, {}, [&](RowBuilder row, const std::unique_ptr<ComparedPhase>& each) {
+    const ComparedPhase& phase = each != nullptr ? *each : lead;
+    row.add("rank", value_of(phase.rank)).add("phase", std::string(name_of(phase.phase)));
+    add_estimates(row, phase.gpu, phase.step, phase.idle);
+    row.add("before_steps", phase.steps_before).add("after_steps", phase.steps_after).add("paired_by", name_of(phase.paired_by, kPairingNames));
+    if (each == nullptr || phase.process != lead.process) return;
+    steps_before += phase.steps_before;
+    steps_after += phase.steps_after;
+  });
   return table_of_one_row([&](RowBuilder row) {
-    row.add("before_ns", rounded(changes.gpu.before.mean()))
-        .add("after_ns", rounded(changes.gpu.after.mean()))
-        .add("verdict", name_of(changes.gpu.change(), kChangeNames))
-        .add("per", std::string(changes.is_per_step() ? "step" : "call"))
-        .add("before_step_ns", rounded(changes.step.before.mean()))
-        .add("after_step_ns", rounded(changes.step.after.mean()))
-        .add("step_verdict", name_of(changes.step.change(), kChangeNames))
-        .add("before_steps", rounded(changes.before->gpu_ns.count()))
-        .add("after_steps", rounded(changes.after->gpu_ns.count()))
-        .add("sampled", changes.before->is_sampled || changes.after->is_sampled);
+    add_estimates(row, changes.gpu, changes.step, changes.idle);
+    row.add("per", std::string(changes.is_per_step() ? "step" : "call"))
+        .add("rank", value_of(lead.rank))
+        .add("before_steps", steps_before)
+        .add("after_steps", steps_after)
+        .add("sampled", changes.is_sampled)
+        .add("phases", Structured{as_json_array(phases)});
   });
 }
 
@@ -171,7 +161,10 @@ std::pair<Filter, StepOptions> part_of_trace(const ReportContext& context, const
   if (times.empty() && part) arguments["--step"] = *part;
   if (!times.empty() && !times[1].empty()) arguments["--from"] = times[1];
   if (!times.empty() && !times[2].empty()) arguments["--to"] = times[2];
-  return {filter_of(arguments, context.request.traces.at(trace).time), step_options_of(arguments)};
+  StepOptions steps = step_options_of(arguments);
+  // What lies between two ranges belongs to neither.
+  steps.omits_gaps = times.empty() && part;
+  return {filter_of(arguments, context.request.traces.at(trace).time), steps};
 }
 
 std::optional<double> gate_percent(const ReportContext& context) {
@@ -185,6 +178,37 @@ std::optional<double> gate_percent(const ReportContext& context) {
   return percent;
 }
 
+enum class Gate { both, gpu, step };
+
+// A trace that lost GPU work looks faster than its program was.
+std::string why_it_cannot_pass(const Trace& trace, const char* side) {
+  using enum Anomaly;
+  constexpr std::array kLossesOnTheHost{operators_not_recorded, memory_not_recorded, too_many_open_slices};
+  for (const Warning& warning : trace.header().warnings) {
+    if (warning.is_loss && std::ranges::none_of(kLossesOnTheHost, [&](Anomaly each) { return info(each).code == warning.code; }))
+      return fmt::format("{} may lack GPU work ({}), so the gate cannot pass it. Record it again.", side, warning.code);
+  }
+  return "";
+}
+
+std::string why_the_gate_fails(ReportContext& context, const Comparison& changes, double percent) {
+  const auto gate = context.choice<Gate>("--gate");
+  for (const std::unique_ptr<ComparedPhase>& phase : changes.phases) {
+    // A run without steps is timed once, with whatever its host does to set it up.
+    const bool by_step = gate == Gate::step || (gate == Gate::both && changes.is_per_step());
+    const char* measure = gate != Gate::step && phase->gpu.is_slower_by(percent) ? "GPU"
+                          : by_step && phase->step.is_slower_by(percent)         ? "Step"
+                                                                                 : nullptr;
+    if (measure == nullptr || !phase->can_be_judged()) continue;
+    return fmt::format("{} time grew by more than {}%{}.", measure, percent, where_in_words(changes, *phase));
+  }
+  for (const Comparison::Unmatched& each : changes.unmatched) {
+    if (!each.phase && known(each.rank)) return unmatched_in_words(each) + " The gate needs the same ranks on both sides.";
+  }
+  const std::string of_after = why_it_cannot_pass(context.trace(context.request.traces.size() - 1), "AFTER");
+  return of_after.empty() ? why_it_cannot_pass(context.trace(0), "BEFORE") : of_after;
+}
+
 Report make_diff(ReportContext& context) {
   const size_t last = context.request.traces.size() - 1;
   if (last == 0 && !(context.has("--before") && context.has("--after")))
@@ -193,14 +217,14 @@ Report make_diff(ReportContext& context) {
   const auto [before_filter, before_steps] = part_of_trace(context, "--before", 0);
   const auto [after_filter, after_steps] = part_of_trace(context, "--after", last);
   const Comparison changes = compare({Selection(context.trace(0), before_filter), before_steps},
-                                     {Selection(context.trace(last), after_filter), after_steps});
-  const Bars bars{{{"before", rounded(changes.gpu.before.mean())}, {"after", rounded(changes.gpu.after.mean())}}};
-  Report report{table_of(changes.pairs, context.rows, describe_pair),
+                                     {Selection(context.trace(last), after_filter), after_steps}, context.choice<DiffRows>("--by"));
+  const Bars bars{{{"before", rounded(changes.gpu.before)}, {"after", rounded(changes.gpu.after)}}};
+  Report report{table_of(changes.pairs, context.rows, [&](RowBuilder row, const Pair& pair) { describe_pair(row, changes, pair); }),
                 totals_of_comparison(changes),
                 {conclusion_of_comparison(changes), context.request.audience == Audience::viewer ? bars : Bars{},
                  Rows{}, Notes{Notes::Role::remark, swaps_in_words(changes.pairs)}}};
-  if (gate && changes.gpu.is_slower_by(*gate))
-    report.failed_gate = fmt::format("GPU time grew by more than {}%.", *gate);
+  report.if_empty = "Neither run has GPU work.";
+  if (gate) report.failed_gate = why_the_gate_fails(context, changes, *gate);
   return report;
 }
 
@@ -211,13 +235,22 @@ ReportKind diff_report() {
       {.flag = "--before", .help = "Only this range of BEFORE, or a time such as 1s:2s", .value_name = "PART"},
       {.flag = "--after", .help = "The same, of AFTER", .value_name = "PART"},
       {.flag = "--fail-above",
-       .help = "Exit with 1 if GPU time really grew by more than this",
-       .value_name = "PERCENT"}};
+       .help = "Exit with 1 if step time or GPU time really grew by more than this",
+       .value_name = "PERCENT"},
+      {.flag = "--gate",
+       .help = "The time that --fail-above judges: both (default), gpu or step",
+       .kind = ReportOption::Kind::choice,
+       .choices = {{"both", "Both", Gate::both}, {"gpu", "GPU time", Gate::gpu}, {"step", "Step time", Gate::step}}},
+      {.flag = "--by",
+       .help = "A row per operator and shapes (default), or per operator",
+       .kind = ReportOption::Kind::choice,
+       .title = "Rows",
+       .choices = {{"shape", "By shapes", DiffRows::by_shape}, {"name", "By name", DiffRows::by_name}}}};
   return {"diff",
           "Diff",
           "What changed between two traces, or two parts of one",
           make_diff,
-          joined({own, row_options(), event_options()}),
+          joined({own, row_options(), event_options(), all_steps_option()}),
           ReportKind::Traces::before_and_after};
 }
 

@@ -1,5 +1,7 @@
 #include "analyzer/reports/options.h"
 
+#include <fmt/ranges.h>
+
 #include "analyzer/base/error.h"
 #include "analyzer/base/pattern.h"
 #include "analyzer/base/text.h"
@@ -27,8 +29,12 @@ ReportOptions step_options() {
            .help = "Only these steps, counting from 1 and including both",
            .title = "Only steps",
            .value_name = "A:B"},
+          {.flag = "--phase",
+           .help = "Only this phase of the run, such as training, evaluation or start_up",
+           .title = "Only the phase",
+           .value_name = "NAME"},
           {.flag = "--step",
-           .help = "The range that marks each step",
+           .help = "The range that marks each step, by name or regular expression",
            .title = "Steps are ranges named",
            .value_name = "NAME"}};
 }
@@ -44,7 +50,7 @@ ReportOptions event_options() {
 
 ReportOptions all_steps_option() {
   return {
-      {"--all-steps", "Read all of a long run, rather than a sample", ReportOption::Kind::toggle, "Read every step"}};
+      {"--all-steps", "Read the events of every step, rather than of a few that stand for all", ReportOption::Kind::toggle, "Read every step"}};
 }
 
 ReportOptions joined(std::initializer_list<ReportOptions> lists) {
@@ -68,6 +74,11 @@ Filter filter_of(const ReportArguments& arguments, TimeRange time) {
 // --steps is "3", "3:8", "3:" or ":8".
 StepOptions step_options_of(const ReportArguments& arguments) {
   StepOptions steps{argument(arguments, "--step"), arguments.contains("--all-steps")};
+  if (const std::optional<std::string> phase = argument(arguments, "--phase")) {
+    const auto* found = std::ranges::find(kPhaseNames, *phase);
+    if (found == kPhaseNames.end()) throw Error("--phase cannot be '{}'. It is one of {}.", *phase, fmt::join(kPhaseNames, ", "));
+    steps.phase = static_cast<Phase>(found - kPhaseNames.begin());
+  }
   const std::optional<std::string> numbers = argument(arguments, "--steps");
   if (!numbers) return steps;
   const std::vector<std::string> parts = Pattern("^([0-9]{0,15})(:?)([0-9]{0,15})$").groups_in(*numbers);
@@ -91,9 +102,8 @@ RowFilter row_filter_of(const ReportArguments& arguments, size_t default_limit) 
 
 Filter filter_with_steps(const Trace& trace, const ReportArguments& arguments, TimeRange time, bool on_host) {
   Filter filter = filter_of(arguments, time);
-  if (arguments.contains("--steps"))
-    filter.time = time_of_steps(Selection(trace, filter), step_options_of(arguments), on_host);
-  return filter;
+  if (!arguments.contains("--steps") && !arguments.contains("--phase")) return filter;
+  return filter_to_steps(Selection(trace, std::move(filter)), step_options_of(arguments), on_host);
 }
 
 }  // namespace ridgeline

@@ -13,9 +13,9 @@ ReportOptions limit_option();
 ReportOptions row_options();
 // --from and --to
 ReportOptions time_options();
-// --steps and --step
+// --steps, --phase and --step
 ReportOptions step_options();
-// Those four, and --range.
+// Those five, and --range.
 ReportOptions event_options();
 ReportOptions all_steps_option();
 
@@ -25,7 +25,7 @@ ReportOptions joined(std::initializer_list<ReportOptions> lists);
 Filter filter_of(const ReportArguments& arguments, TimeRange time = {});
 StepOptions step_options_of(const ReportArguments& arguments);
 RowFilter row_filter_of(const ReportArguments& arguments, size_t default_limit);
-// The same as filter_of, but that --steps selects their time.
+// The same as filter_of, but that --steps and --phase select their time.
 Filter filter_with_steps(const Trace& trace, const ReportArguments& arguments, TimeRange time, bool on_host);
 
 std::optional<std::string> argument(const ReportArguments& arguments, const char* flag);

@@ -1,129 +1,153 @@
 // The `steps` report.
-#include <fmt/ranges.h>
-
 #include "analyzer/base/text.h"
 #include "analyzer/reports/charts/step_figure.h"
 #include "analyzer/reports/context.h"
+#include "analyzer/reports/step_columns.h"
+#include "analyzer/reports/words/memory_words.h"
 #include "analyzer/reports/words/step_words.h"
+#include "analyzer/model/frameworks/registry.h"
+#include "analyzer/steps/stored_events.h"
 
 namespace ridgeline {
 namespace {
 
-constexpr const char* kHowToReadAll =
-    "The run is long, so its steps were sampled. --all-steps reads and numbers every one.";
+// Goes through the rows of every process: its steps, or the stretches of a phase that has none.
+class ListedSteps {
+ public:
+  explicit ListedSteps(const std::vector<ProcessSteps>& runs) : runs_(runs) {}
 
-Value causes_of(const Ledger& ledger) {
-  std::vector<std::string> members;
-  for (size_t i = 0; i < kIdleCauseNames.size(); ++i)
-    members.push_back(fmt::format(R"("{}":{})", kIdleCauseNames.at(i), ledger.idle_by_cause.at(i)));
-  return Structured{fmt::format("{{{}}}", fmt::join(members, ",")), causes_in_words(ledger.idle_by_cause, 1)};
-}
+  // Null after the last.
+  const Step* next() {
+    for (; position_ < runs_.size(); ++position_, cursor_.reset()) {
+      if (!cursor_) cursor_.emplace(run());
+      while (const Step* step = cursor_->next()) {
+        if (step->is_step() || (lists_gaps(run()) && step->part == 0)) return step;
+      }
+    }
+    return nullptr;
+  }
+  [[nodiscard]] const ProcessSteps& run() const { return runs_.at(position_); }
+  [[nodiscard]] const Process& process() const { return run().trace().header().processes.at(run().process()); }
+  [[nodiscard]] int64_t rank() const { return run().trace().header().sources.at(process().source).rank; }
 
-struct ListedStep {
-  static inline const Step kNone{};
+  [[nodiscard]] size_t count() const {
+    size_t rows = 0;
+    for (const ProcessSteps& each : runs_) rows += each.totals().rows;
+    if (runs_.empty() || !lists_gaps(runs_[0])) return rows;
+    for (ListedSteps all(runs_); all.next() != nullptr;) ++rows;
+    return rows;
+  }
 
-  const Step* step = &kNone;
-  int64_t rank = kUnknown;
-  int64_t pid = kUnknown;
-  StepKind kind;
-  std::shared_ptr<const Members> members;
+ private:
+  static bool lists_gaps(const ProcessSteps& run) { return run.options().phase && !consists_of_steps(*run.options().phase); }
+
+  const std::vector<ProcessSteps>& runs_;
+  size_t position_ = 0;
+  std::optional<ProcessSteps::Cursor> cursor_;
 };
 
-std::vector<ListedStep> list_steps(const Header& header, const std::vector<ProcessSteps>& runs) {
-  std::vector<ListedStep> listed;
-  for (const ProcessSteps& run : runs) {
-    const Process& process = header.processes.at(run.process);
-    for (const Step& step : run.steps) {
-      listed.push_back({&step, header.sources.at(process.source).rank, process.pid,
-                        step.is_steady() ? run.kinds.at(step.kind) : StepKind{},
-                        std::make_shared<Members>(Members{.time = step.time})});
-    }
-  }
-  return listed;
+// A reason that explains little of a step is not named as if it were the cause.
+std::string warm_up_in_words(const Step& step) {
+  const bool is_partial = step.warm_up_ns > 0 && 2 * step.warm_up_ns < length_of(step.run);
+  return in_words(step.warm_up) + (is_partial ? " " + format_duration(step.warm_up_ns) : "");
 }
 
-Table steps_table(const Header& header, const std::vector<ProcessSteps>& runs, const std::vector<ListedStep>& listed,
-                  const RowFilter& filter) {
-  std::set<Id> devices;
+Table steps_table(const Trace& trace, const std::vector<ProcessSteps>& runs, const RowFilter& filter) {
   Ledger all;
-  for (const ListedStep& each : listed) {
-    devices.insert(each.step->device);
-    all.add(each.step->ledger);
+  bool has_devices = false;
+  bool has_kinds = false;
+  bool has_gpu = runs.empty();
+  for (const ProcessSteps& run : runs) {
+    all.add(run.totals().ledger);
+    has_devices = has_devices || run.totals().devices > 1 || (runs.size() > 1 && trace.header().devices.size() > 1);
+    has_kinds = has_kinds || run.totals().groups.size() > 1 || run.options().phase;
+    has_gpu = has_gpu || !lanes_of_process(trace, run.process(), true).empty();
   }
   const auto shown_if = [](bool matters) { return matters ? Shown::if_known : Shown::never; };
-  const Shown with_gpu =
-      std::ranges::any_of(devices, [](Id device) { return known(device); }) ? Shown::always : Shown::never;
-  const bool has_kinds = std::ranges::any_of(runs, &ProcessSteps::names_kinds);
-  return table_of(listed, filter, [&](RowBuilder row, const ListedStep& each) {
-    const Step& step = *each.step;
-    row.stands_for(each.members)
-        .add("step", value_of(step.number), Unit::none, "Step")
-        .add("name", text_or_unknown(step.host.name))
-        .add("rank", value_of(each.rank), Unit::none, "Rank", shown_if(runs.size() > 1))
-        .add("pid", value_of(each.pid))
-        .add("device", value_of(known(step.device) ? header.devices[step.device].ordinal : kUnknown), Unit::none, "GPU",
-             shown_if(devices.size() > 1))
-        .add("kind", step.is_steady() ? Value(in_words(each.kind)) : Value(), Unit::none, "Kind", shown_if(has_kinds))
-        .add("warmup", !step.is_steady())
+  const auto describe = [&](RowBuilder row, const Step& step, int64_t rank, int64_t pid) {
+    const bool has_name = step.marker != 0 && step_finders().at(step.finder).marking == Marking::whole_step;
+    row.stands_for(std::make_shared<Members>(Members{.time = step.time}))
+        .add("step", step.number > 0 ? Value(step.number) : Value(), Unit::none, "Step", Shown::if_known)
+        .add("name", has_name ? Value(trace.text(step.marker)) : Value())
+        .add("rank", value_of(rank), Unit::none, "Rank", shown_if(runs.size() > 1))
+        .add("pid", value_of(pid))
+        .add("device", value_of(known(step.device) ? trace.header().devices[step.device].ordinal : kUnknown), Unit::none, "GPU", shown_if(has_devices))
+        .add("phase", std::string(name_of(step.phase())))
+        .add("kind", step.is_steady() ? Value(kind_in_words(step)) : Value(), Unit::none, "Kind", shown_if(has_kinds))
+        .add("warmup", step.warm_up != WarmUp::none)
         .add("start_ns", step.time.from, Unit::ns, "Start", Shown::if_room)
         .add("span_ns", step.ledger.span_ns(), Unit::ns, "Span")
-        .add("compute_ns", step.ledger[Account::compute], Unit::ns, "Compute", with_gpu)
-        .add("communication_ns", step.ledger[Account::communication], Unit::ns, "Communication",
-             shown_if(all[Account::communication] > 0))
-        .add("copy_ns", step.ledger[Account::copy], Unit::ns, "Copy", shown_if(all[Account::copy] > 0))
-        .add("idle_ns", step.ledger[Account::idle], Unit::ns, "Idle", with_gpu)
-        .add("idle_by_cause", causes_of(step.ledger), Unit::none, "Most of it", Shown::unless_cramped)
-        .add("launches", step.launches, Unit::count, "Launches", Shown::if_ample_room)
+        .add("compute_ns", step.ledger[Account::compute], Unit::ns, "Compute", shown_if(has_gpu))
+        .add("communication_ns", step.ledger[Account::communication], Unit::ns, "Communication", shown_if(all[Account::communication] > 0))
+        .add("copy_ns", step.ledger[Account::copy], Unit::ns, "Copy", shown_if(all[Account::copy] > 0 || (has_gpu && all.span_ns() == 0)))
+        .add("idle_ns", step.ledger[Account::idle], Unit::ns, "Idle", shown_if(has_gpu))
+        .add("idle_by_cause", causes_cell(step.ledger.idle_by_cause), Unit::none, "Most of it", Shown::unless_cramped)
+        .add("launches", step.launches, Unit::count, "Launches", has_gpu ? Shown::if_ample_room : Shown::never)
+        .add("tokens", step.tokens > 0 ? Value(step.tokens) : Value(), Unit::count, "Tokens", Shown::if_known)
         .add("recording_ns", step.recording_ns)
-        .add("warmup_reason", text_or_unknown(in_words(step.warm_up)), Unit::none, "Warm-up", Shown::if_known);
-  });
+        .add("warmup_reason", text_or_unknown(in_words(step.warm_up)))
+        .add("warmup_reason_ns", step.warm_up_ns > 0 ? Value(step.warm_up_ns) : Value())
+        .add_for_people("Warm-up", warm_up_in_words(step), Unit::none, Shown::if_known);
+  };
+  ListedSteps listed(runs);
+  const auto next = [&](RowBuilder row) {
+    const Step* step = listed.next();
+    if (step != nullptr) describe(row, *step, listed.rank(), listed.process().pid);
+    return step != nullptr;
+  };
+  return filtered_table(listed.count(), [&](RowBuilder row) { describe(row, {}, kUnknown, kUnknown); }, next, filter);
 }
 
-std::shared_ptr<const Figure> figure_of_steps(const std::vector<ListedStep>& listed, bool names_ranks) {
+// Of the steps that the table has.
+std::shared_ptr<const Figure> figure_of_steps(const std::vector<ProcessSteps>& runs, const Table& table) {
+  std::map<size_t, std::shared_ptr<const Members>> members;
+  for (const Row& row : table.rows) members[row.item] = row.members;
   auto figure = std::make_shared<StepFigure>();
-  for (const ListedStep& each : listed) {
-    const Step& step = *each.step;
-    std::string title =
-        known(step.number) ? fmt::format("step {}", step.number) : "the step at " + format_duration(step.time.from);
-    if (names_ranks && known(each.rank)) title += fmt::format(" of rank {}", each.rank);
-    figure->bars.push_back({title, step.ledger, in_words(step.warm_up), each.members});
+  ListedSteps listed(runs);
+  for (size_t item = 0; figure->bars.size() < members.size(); ++item) {
+    const Step* step = listed.next();
+    if (step == nullptr) break;
+    if (!members.contains(item)) continue;
+    std::string title = step->number > 0 ? fmt::format("step {}", step->number) : "the time from " + format_duration(step->time.from);
+    if (runs.size() > 1 && known(listed.rank())) title += fmt::format(" of rank {}", listed.rank());
+    figure->bars.push_back({title, step->ledger, warm_up_in_words(*step), members[item]});
   }
   return figure;
 }
 
-std::string how_steps_were_found(const ProcessSteps& run) {
-  switch (run.finder.marking) {
-    case Marking::whole_step: return fmt::format("Steps are the ranges named {}.", run.marker);
-    case Marking::end_of_step: return fmt::format("A step ends with each {}.", run.marker);
-    case Marking::forward_pass:
-      return "A step is one pass of the language model, from its lookup of tokens on. Time between requests is left "
-             "out.";
+std::string how_steps_were_found(const ProcessSteps& run, const StepGroup& group) {
+  const std::string marker = group.last.marker != 0 ? run.trace().text(group.last.marker) : "";
+  switch (group.finder().marking) {
+    case Marking::whole_step:
+      return fmt::format("Steps are the ranges named {}.", run.options().marker.value_or(std::string(without_number(marker))));
+    case Marking::end_of_step: return fmt::format("A step ends with {}, or with the last of several optimisers.", marker);
+    case Marking::forward_pass: return "A step is one pass of the language model. Time between requests is a pause.";
+    case Marking::call: return "A step is one call of the model, with what usually comes before and after it.";
     case Marking::repetition:
-      return "Steps are the repeating pattern of launches. --step names a range that marks them.";
+      return "Steps are the pattern that repeats. --step names a range that marks them.";
     case Marking::none: break;
   }
-  return "A run without repetition is one step.";
+  return run.is_whole_run() ? "A run without repetition is one step." : "";
 }
 
 Report make_steps(ReportContext& context) {
-  const Trace& trace = context.trace();
-  const std::vector<ProcessSteps> runs = steps_of_each_process({trace, context.filter()}, context.steps);
-  const std::vector<ListedStep> listed = list_steps(trace.header(), runs);
-  Report report{.table = steps_table(trace.header(), runs, listed, context.rows),
-                .totals = totals_of_steps(runs.empty() ? ProcessSteps{} : runs[0]),
-                .if_empty = kNoSteps};
-  if (context.request.wants_figure) report.figure = figure_of_steps(listed, runs.size() > 1);
-  if (runs.empty()) return report;
+  const Selection selection(context.trace(), context.filter());
+  const std::vector<ProcessSteps> runs = steps_of_each_process(selection, context.steps);
+  const std::optional<MemoryGrowth> growth = runs.empty() ? std::nullopt : growth_of(runs[0]);
+  Report report{.table = steps_table(selection.trace(), runs, context.rows),
+                .totals = totals_of_steps(runs.empty() ? nullptr : runs.data(), growth),
+                .if_empty = context.steps.phase ? fmt::format("There is no {} phase here.", name_of(*context.steps.phase)) : kNoSteps};
+  if (context.request.wants_figure) report.figure = figure_of_steps(runs, report.table);
+  if (runs.empty() || runs[0].main() == nullptr) return report;
   const ProcessSteps& first = runs[0];
   report.blocks.clear();
-  for (size_t kind = 0; kind < first.kinds.size(); ++kind) {
-    if (first.steady_steps(kind).empty()) continue;
-    report.blocks.insert(report.blocks.end(),
-                         {conclusion_of_steps(trace, first, kind), ledger_bars(UsualStep(first.steady_steps(kind)))});
-  }
-  Notes method = footing({how_steps_were_found(first)});
-  if (std::ranges::any_of(runs, &ProcessSteps::is_sampled)) method.lines.emplace_back(kHowToReadAll);
-  report.blocks.insert(report.blocks.end(), {Notes{Notes::Role::remark, slowest_in_words(first)}, Rows{}, method});
+  for (const StepGroup& group : first.totals().groups)
+    report.blocks.insert(report.blocks.end(), {conclusion_of_steps(first, group), ledger_bars(group)});
+  Notes remarks{Notes::Role::remark, slowest_in_words(first.totals())};
+  std::ranges::move(growth_in_words(first.trace(), growth), std::back_inserter(remarks.lines));
+  Notes method = footing({how_steps_were_found(first, *first.main())});
+  std::erase(method.lines, "");
+  report.blocks.insert(report.blocks.end(), {remarks, Rows{}, method});
   return report;
 }
 

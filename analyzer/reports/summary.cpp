@@ -3,14 +3,15 @@
 
 #include <numeric>
 
-#include "analyzer/analysis/steps/calls.h"
 #include "analyzer/analysis/summary/overview.h"
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/phrases.h"
 #include "analyzer/reports/advice/rulebook.h"
 #include "analyzer/reports/kernel_columns.h"
 #include "analyzer/reports/ops/views.h"
+#include "analyzer/reports/step_columns.h"
 #include "analyzer/reports/summary/step_work.h"
+#include "analyzer/table/render.h"
 #include "analyzer/reports/words/device_words.h"
 #include "analyzer/reports/words/memory_words.h"
 #include "analyzer/reports/words/roofline_words.h"
@@ -139,6 +140,7 @@ struct SummaryLead {
   Bars bars;
   Findings findings;
   Table operators;
+  Advice advice;
 };
 
 SummaryLead lead_of_run(const Selection& selection, const Overview& overview, const Roofline& roofline) {
@@ -150,20 +152,31 @@ SummaryLead lead_of_run(const Selection& selection, const Overview& overview, co
 }
 
 // A run without repetition keeps its exact totals, and gains only the findings.
-void lead_with_steps(const Selection& selection, const ProcessSteps& run, const Roofline& roofline, SummaryLead& lead) {
-  const Trace& trace = selection.trace();
-  const std::vector<const Step*> steady = run.steady_steps();
-  if (steady.empty() || (!run.repeats() && run.is_sampled)) return;
-  if (run.repeats() && steady[0]->launches > 0 && !with_events(steady, 1).empty()) {
-    const StepWork work = work_of_steps(trace, roofline, steady);
-    lead = {conclusion_of_steps(trace, run, 0), bars_of_step(UsualStep(steady), work)};
-    lead.bars.note = other_kinds_in_words(run);
-    if (trace.header().has_operators()) lead.operators = operators_per_step(trace, work);
+void lead_with_steps(const ProcessSteps& run, const Roofline& roofline, SummaryLead& lead) {
+  const StepGroup& steady = *run.main();
+  if (run.repeats() && steady.launches > 0) {
+    const StepWork work = work_of_steps(run, roofline);
+    lead = {conclusion_of_steps(run, steady), bars_of_step(steady, work)};
+    lead.bars.note = other_kinds_in_words(run.totals());
+    if (run.trace().header().has_operators()) lead.operators = operators_per_step(run.trace(), work);
+  } else if (run.repeats() && !known(steady.last.device)) {
+    Conclusion steps = conclusion_of_steps(run, steady);
+    steps.basis.push_back(other_kinds_in_words(run.totals()));
+    std::erase(steps.basis, "");
+    steps.basis.insert(steps.basis.begin(), steps.sentence);
+    lead.conclusion.basis = steps.basis;
   }
-  const std::vector<Finding> findings = findings_of(selection, run, roofline);
-  std::vector<size_t> best(std::min(findings.size(), kMostFindings));
+  if (steady.launches > 0) lead.advice = advice_of(run, roofline);
+  std::vector<size_t> best(std::min(lead.advice.findings.size(), kMostFindings));
   std::iota(best.begin(), best.end(), 0);
-  lead.findings = findings_block(run, findings, best);
+  lead.findings = findings_block(run, lead.advice.findings, best);
+}
+
+Sections sections_of(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth, const Advice& advice) {
+  const StepGroup* main = run != nullptr ? run->main() : nullptr;
+  return {{"step", as_json_object(totals_of_steps(run, growth, advice.is_sampled))},
+          {"ledger", main != nullptr ? as_json_object(ledger_of(*main)) : "null"},
+          {"advice", as_json_array(findings_table(advice.findings, main != nullptr ? main->unrecorded_mean_ns() : 0, {}))}};
 }
 
 Notes basis_of_bounds(const Header& header, const Roofline& roofline) {
@@ -181,16 +194,18 @@ Report make_summary(ReportContext& context) {
   SummaryLead lead = lead_of_run(selection, overview, roofline);
   Notes memory{Notes::Role::remark};
   // A range is not made of whole steps, and memory is selected by time alone.
-  if (!selection.filter().range) {
-    StepOptions steps = context.steps;
-    if (context.has("--steps")) steps.counted_in = context.filter().time;
-    lead_with_steps(selection, steps_of_main_process(selection, steps), roofline, lead);
-    if (std::string line = memory_in_brief(selection); !line.empty()) memory.lines.push_back(std::move(line));
-  }
+  const Selection unnarrowed(selection.trace(), {context.filter().time});
+  const std::optional<ProcessSteps> run = selection.filter().range ? std::nullopt : steps_of_main_process(unnarrowed, context.steps);
+  const std::optional<MemoryGrowth> growth = run ? growth_of(*run) : std::nullopt;
+  if (run && run->main() != nullptr) lead_with_steps(*run, roofline, lead);
+  if (!selection.filter().range) memory.lines = {memory_in_brief(selection)};
+  std::ranges::move(growth_in_words(selection.trace(), growth), std::back_inserter(memory.lines));
+  std::erase(memory.lines, "");
   Report report{.table = longest_kernels(overview, context.rows),
                 .totals = summary_totals(header, overview, roofline),
                 .blocks = {what_was_selected(selection), lead.conclusion, lead.bars, memory, lead.findings},
                 .is_about_totals = true};
+  report.sections = sections_of(run ? &*run : nullptr, growth, lead.advice);
   if (!lead.operators.rows.empty()) {
     const bool asks_for_rows = context.has("--limit") || !context.rows.keeps_first_rows();
     report.blocks.insert(report.blocks.end(),

@@ -16,6 +16,7 @@
 #include "analyzer/sources/import.h"
 #include "analyzer/sources/other_formats.h"
 #include "analyzer/sources/replaceable.h"
+#include "analyzer/steps/stored_events.h"
 #include "analyzer/store/migrations.h"
 
 namespace ridgeline {
@@ -103,7 +104,7 @@ bool try_to_migrate(const Trace& trace, const fs::path& output, const ImportProg
   const StagedFile staged(output);
   make_as_private_as({trace.database().path()}, staged);
   try {
-    migrate(trace, staged.path(), progress);
+    migrate(trace, staged.path(), rebuild_steps, progress);
   } catch (const DamagedTrace&) {
     return false;
   }

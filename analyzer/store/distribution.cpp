@@ -61,19 +61,20 @@ std::optional<double> Distribution::mean() const {
 std::optional<double> Distribution::median() const {
   if (count <= 0) return std::nullopt;
   if (count <= 2) return mean();
-  std::vector<int64_t> sorted = values;
-  const auto value_at = [&](int64_t rank) {
-    if (!sorted.empty()) {
-      std::ranges::nth_element(sorted, sorted.begin() + rank);
-      return static_cast<double>(sorted[rank]);
-    }
-    for (const Bucket& bucket : buckets) {
-      rank -= bucket.count;
-      if (rank < 0) return std::max(static_cast<double>(min), std::min(bucket.middle(), static_cast<double>(max)));
-    }
-    return static_cast<double>(max);
-  };
-  return (value_at((count - 1) / 2) + value_at(count / 2)) / 2;
+  return count % 2 == 1 ? at_rank(count / 2) : (at_rank(count / 2 - 1) + at_rank(count / 2)) / 2;
+}
+
+double Distribution::at_rank(int64_t rank) const {
+  if (!values.empty()) {
+    std::vector<int64_t> sorted = values;
+    std::ranges::nth_element(sorted, sorted.begin() + rank);
+    return static_cast<double>(sorted[rank]);
+  }
+  for (const Bucket& bucket : buckets) {
+    rank -= bucket.count;
+    if (rank < 0) return std::max(static_cast<double>(min), std::min(bucket.middle(), static_cast<double>(max)));
+  }
+  return static_cast<double>(max);
 }
 
 }  // namespace ridgeline

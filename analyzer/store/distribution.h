@@ -38,6 +38,8 @@ struct Distribution {
   [[nodiscard]] int64_t known_sum() const { return count > 0 ? sum : kUnknown; }
   [[nodiscard]] std::optional<double> mean() const;
   [[nodiscard]] std::optional<double> median() const;
+  // The value with this many below it, which must be fewer than `count`.
+  [[nodiscard]] double at_rank(int64_t rank) const;
 };
 
 // Sums stop at the largest number, which only damaged input reaches.

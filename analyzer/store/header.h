@@ -11,8 +11,8 @@
 
 namespace ridgeline {
 
-// Raise this when the layout of tiles or lane blocks changes. In a trace with another, they are rebuilt from its rows.
-inline constexpr int64_t kDerivedVersion = 5;
+// Raise this when tiles, lane blocks or steps change. In a trace with another, they are rebuilt from its rows.
+inline constexpr int64_t kDerivedVersion = 6;
 // In its place, marks a trace whose rows came out of order and must be swept again.
 inline constexpr int64_t kNeedsSweep = 0;
 

@@ -33,7 +33,10 @@ constexpr std::array kMigrations{
     Migration{2,
               "ALTER TABLE slice_events ADD uncounted_gpu_ns INTEGER;"
               "ALTER TABLE work_events ADD waiting_ns INTEGER DEFAULT 0;"
-              "CREATE TABLE awaited_passes (track INTEGER, waiting_track INTEGER, start INTEGER, end INTEGER);",
+              "CREATE TABLE awaited_passes (track INTEGER, waiting_track INTEGER, start INTEGER, end INTEGER);"
+              "CREATE TABLE step_blocks (\n  process INTEGER, subject INTEGER, last_number INTEGER, last_ns INTEGER, "
+              "records BLOB);"
+              "CREATE INDEX step_blocks_in_order ON step_blocks (process, subject, last_number, last_ns);",
               lacks_what_format_2_sweeps},
 };
 static_assert(kMigrations.back().to_format == kFormatVersion, "a new format needs its migration");
@@ -58,7 +61,7 @@ bool needs_sweep(const Trace& trace) {
          });
 }
 
-void migrate(const Trace& original, const fs::path& copy, const ImportProgress& progress) {
+void migrate(const Trace& original, const fs::path& copy, StepRebuilder rebuild_steps, const ImportProgress& progress) {
   progress("copying", 0);
   copy_bytes(original.database().path(), copy);
   const Database database(copy, Database::Access::write);
@@ -75,6 +78,7 @@ void migrate(const Trace& original, const fs::path& copy, const ImportProgress& 
   const Trace migrated(copy);
   database.execute("BEGIN");
   rebuild_derived_data(migrated, database, progress);
+  rebuild_steps(migrated, database);
   database.execute("COMMIT");
 }
 

@@ -12,7 +12,9 @@ bool is_up_to_date(const Trace& trace);
 // derived data.
 bool needs_sweep(const Trace& trace);
 
-// Fills the empty file `copy` with the trace in today's format, if it needs no sweep.
-void migrate(const Trace& original, const fs::path& copy, const ImportProgress& progress);
+// Fills the empty file `copy` with the trace in today's format, if it needs no sweep. Steps are derived by a higher
+// layer, which gets the copy and a second connection to write to.
+using StepRebuilder = void (*)(const Trace&, const Database& writable);
+void migrate(const Trace& original, const fs::path& copy, StepRebuilder rebuild_steps, const ImportProgress& progress);
 
 }  // namespace ridgeline

@@ -78,6 +78,13 @@ std::string_view Statement::blob(int column) const {
   return view_of(bytes, sqlite3_column_bytes(handle(), column));
 }
 
+Database::Database() : path_("a temporary file"), access_(Access::write), database_(nullptr, sqlite3_close_v2) {
+  sqlite3* opened = nullptr;
+  const int status = sqlite3_open_v2("", &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  database_.reset(opened);
+  if (status != SQLITE_OK) fail();
+}
+
 Database::Database(fs::path path, Access access)
     : path_(std::move(path)), access_(access), database_(nullptr, sqlite3_close_v2) {
   const int mode = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;

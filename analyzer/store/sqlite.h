@@ -85,6 +85,8 @@ class Database {
   enum class Access { read, write };
 
   Database(fs::path path, Access access);
+  // A private one, which spills to a temporary file and is gone once it is closed.
+  Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database() = default;

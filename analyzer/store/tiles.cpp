@@ -89,17 +89,11 @@ void TileWriter::write_before(int64_t tile, int levels) {
   std::apply([&](auto&... each) { (write(each), ...); }, open_);
 }
 
-std::vector<int64_t> tile_starts_in(const Database& database, TimeRange range) {
-  std::vector<int64_t> starts;
-  for (Statement select(database, "SELECT start FROM tiles ORDER BY id"); select.step();) {
-    if (range.contains(select.integer(0))) starts.push_back(select.integer(0));
-  }
-  return starts;
-}
-
 std::vector<TimeRange> read_tiles(const Database& database, int64_t subject, TimeRange range,
                                   const std::function<bool(std::string_view)>& decode) {
-  std::vector<int64_t> edges = tile_starts_in(database, {});
+  std::vector<int64_t> edges;
+  for (Statement select(database, "SELECT start FROM tiles ORDER BY id"); select.step();)
+    edges.push_back(select.integer(0));
   const int64_t tiles = std::ssize(edges);
   edges.push_back(kForever);
   const int64_t first = std::ranges::lower_bound(edges, range.from) - edges.begin();

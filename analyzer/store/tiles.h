@@ -74,7 +74,4 @@ std::vector<TimeRange> merge_tiles(const Database& database, TimeRange range, To
                     [&](std::string_view bytes) { return merge_encoded(bytes, into); });
 }
 
-// The starts of the tiles in `range`, which tell roughly how many events it has and where.
-std::vector<int64_t> tile_starts_in(const Database& database, TimeRange range);
-
 }  // namespace ridgeline

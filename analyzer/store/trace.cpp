@@ -6,21 +6,10 @@
 #include <algorithm>
 
 #include "analyzer/base/error.h"
-#include "analyzer/base/secrets.h"
 #include "analyzer/base/text.h"
 
 namespace ridgeline {
 namespace {
-
-constexpr size_t kMostCachedTexts = 1 << 16;
-constexpr size_t kMostCachedRows = 1 << 18;
-
-std::string text_in_row(const Statement& row) { return members_without_secrets(row.text(1)); }
-
-template <class Value>
-Value fields_in_row(const Statement& row) {
-  return row.row<Value>(1);
-}
 
 [[noreturn]] void refuse_as_no_trace(const fs::path& path, std::string_view what) {
   throw Error("{} is {}, not a Ridgeline trace. Record one with: prof-run -- PROGRAM", path.string(), what);
@@ -31,21 +20,6 @@ Value fields_in_row(const Statement& row) {
   throw Error("{} is an interrupted recording. Finish it with: prof-analyze import {}", path.string(),
               shell_quoted(path.string()));
 }
-
-template <class Code>
-bool is_up_to(Code code, Code last) {
-  return code >= Code{0} && code <= last;
-}
-
-bool has_known_codes(const Label& label) {
-  return is_up_to(label.kind, SliceKind::mark) && is_up_to(label.role, CallRole::build) &&
-         is_up_to(label.pass, Pass::compilation);
-}
-bool has_known_codes(const Config& config) {
-  return is_up_to(config.kind, WorkKind::failed) && is_up_to(config.direction, Direction::ptop) &&
-         is_up_to(config.memory, MemoryKind::mapped);
-}
-bool has_known_codes(const OperatorLevel& level) { return is_up_to(level.pass, Pass::compilation); }
 
 fs::path checked_file(const fs::path& path, Trace::State accepted) {
   const Descriptor file = open_file(path, O_RDONLY | O_NONBLOCK);
@@ -69,58 +43,27 @@ fs::path checked_file(const fs::path& path, Trace::State accepted) {
 
 }  // namespace
 
-Trace::CheckedDatabase::CheckedDatabase(const fs::path& file, State accepted)
-    : Database(checked_file(file, accepted), accepted == State::any ? Access::write : Access::read) {
-  if (integer("PRAGMA application_id") != kApplicationId) refuse_as_no_trace(file, "another program's database");
-  if (const int64_t version = integer("PRAGMA user_version"); version > kFormatVersion) {
-    throw Error("{} has format {}, and this Ridgeline reads up to {}. Update Ridgeline to open it.", file.string(),
+TraceFile::TraceFile(const fs::path& path, State accepted)
+    : file(checked_file(path, accepted), accepted == State::any ? Database::Access::write : Database::Access::read) {
+  if (file.integer("PRAGMA application_id") != kApplicationId) refuse_as_no_trace(path, "another program's database");
+  if (const int64_t version = file.integer("PRAGMA user_version"); version > kFormatVersion) {
+    throw Error("{} has format {}, and this Ridgeline reads up to {}. Update Ridgeline to open it.", path.string(),
                 version, kFormatVersion);
   }
   // SQLite fills a short last page with zeros.
-  if (static_cast<int64_t>(fs::file_size(file)) < integer("PRAGMA page_count") * integer("PRAGMA page_size"))
-    fail_as_damaged("its last page is incomplete");
+  if (static_cast<int64_t>(fs::file_size(path)) < file.integer("PRAGMA page_count") * file.integer("PRAGMA page_size"))
+    file.fail_as_damaged("its last page is incomplete");
+  loaded_header = load_header(file);
 }
 
 Trace::Trace(const fs::path& path, State accepted)
-    : EventReader(file_, loaded_header_),
-      file_(path, accepted),
-      loaded_header_(load_header(file_)),
-      texts_(file_, "strings", text_in_row, kMostCachedTexts),
-      labels_(file_, "labels", fields_in_row<Label>, kMostCachedRows),
-      sites_(file_, "sites", fields_in_row<SiteRow>, kMostCachedRows),
-      configs_(file_, "configs", fields_in_row<Config>, kMostCachedRows),
-      levels_(file_, "operator_levels", fields_in_row<OperatorLevel>, kMostCachedRows),
-      select_link_(file_, "SELECT * FROM backward_links WHERE id = ?"),
-      select_parts_(file_, "SELECT parts FROM shared_launches WHERE launch = ?"),
-      has_shared_launches_(known(file_.integer("SELECT 1 FROM shared_launches"))) {
-  if (accepted == State::finished && !known(loaded_header_.finished)) refuse_as_unfinished(path);
-}
-
-template <class Value>
-Value Trace::with_known_codes(const Value& value) const {
-  if (!has_known_codes(value)) file_.fail_as_damaged("an event is of no known kind");
-  return value;
-}
-
-std::string Trace::text(Id id) const { return known(id) ? texts_.at(id) : ""; }
-
-Label Trace::label(Id id) const { return with_known_codes(labels_.at(id)); }
-
-Site Trace::site(Id id) const {
-  if (!known(id)) return {};
-  const SiteRow row = sites_.at(id);
-  return {text(row.file), row.line, text(row.module), text(row.stack)};
-}
-
-Config Trace::config(Id id) const { return with_known_codes(configs_.at(id)); }
-
-std::vector<OperatorLevel> Trace::operator_path(Id innermost) const {
-  std::vector<OperatorLevel> levels;
-  for (Id id = innermost; known(id); id = levels.back().caller) {
-    if (levels.emplace_back(with_known_codes(levels_.at(id))).caller >= id)
-      file_.fail_as_damaged("an operator calls itself");
-  }
-  return levels;
+    : TraceFile(path, accepted),
+      EventReader(file, loaded_header),
+      Dictionary(file),
+      select_link_(file, "SELECT * FROM backward_links WHERE id = ?"),
+      select_parts_(file, "SELECT parts FROM shared_launches WHERE launch = ?"),
+      has_shared_launches_(known(file.integer("SELECT 1 FROM shared_launches"))) {
+  if (accepted == State::finished && !known(loaded_header.finished)) refuse_as_unfinished(path);
 }
 
 int64_t Trace::parts_of_launch(Id launch) const {
@@ -136,9 +79,9 @@ std::optional<BackwardLinkRow> Trace::backward_link(Id slice) const {
 
 std::vector<AwaitedPassRow> Trace::awaited_passes() const {
   std::vector<AwaitedPassRow> passes;
-  for (Statement select(file_, "SELECT * FROM awaited_passes ORDER BY start"); select.step();) {
+  for (Statement select(file, "SELECT * FROM awaited_passes ORDER BY start"); select.step();) {
     const auto& pass = passes.emplace_back(select.row<AwaitedPassRow>());
-    for (const Id track : {pass.track, pass.waiting_track}) require_among(track, loaded_header_.tracks.size());
+    for (const Id track : {pass.track, pass.waiting_track}) require_among(track, loaded_header.tracks.size());
   }
   return passes;
 }

@@ -112,6 +112,8 @@ class TraceWriter {
     blocks_.add(row, header_);
   }
 
+  // Afterwards the rows so far can be read from the database.
+  void flush() { events_.flush(); }
   int64_t size_bytes();
   void commit();
   void finish();

@@ -80,6 +80,8 @@ std::string as_json_array(const Table& table) {
   return fmt::format("[{}]", fmt::join(objects, ", "));
 }
 
+std::string as_json_object(const Table& table) { return to_json(table.columns, table.rows.at(0)); }
+
 RowStream::RowStream(const std::vector<Column>& columns, Format format, std::ostream& out)
     : columns_(columns), format_(format), out_(out) {
   if (format_ == Format::json) {
@@ -96,13 +98,14 @@ void RowStream::write(const Row& row) {
   out_ << (std::exchange(is_first_, false) ? "\n  " : ",\n  ") << to_json(columns_, row);
 }
 
-void RowStream::finish(const std::optional<Table>& totals, const std::vector<Warning>& warnings, std::ostream& aside) {
+void RowStream::finish(const std::optional<Table>& totals, const std::vector<Warning>& warnings, std::ostream& aside, const Sections& sections) {
   if (format_ == Format::csv) {
     for (const Warning& warning : warnings) aside << for_people(warning) << '\n';
     return;
   }
   out_ << (is_first_ ? "]" : "\n ]");
-  if (totals) out_ << ",\n \"totals\": " << to_json(totals->columns, totals->rows.at(0));
+  if (totals) out_ << ",\n \"totals\": " << as_json_object(*totals);
+  for (const auto& [key, json] : sections) out_ << ",\n " << json_quoted(key) << ": " << json;
   out_ << ",\n \"warnings\": [";
   for (const Warning& warning : warnings) {
     const std::string message = warning.detail.empty() ? warning.message : warning.message + " " + warning.detail;
@@ -119,7 +122,7 @@ void render(const Report& report, Format format, size_t width, std::ostream& out
   const Table& table = format == Format::csv && report.is_about_totals ? *report.totals : report.table;
   RowStream stream(table.columns, format, out);
   for (const Row& row : table.rows) stream.write(row);
-  stream.finish(report.totals, report.warnings, aside);
+  stream.finish(report.totals, report.warnings, aside, report.sections);
 }
 
 size_t terminal_width(int descriptor, size_t fallback) {

@@ -17,6 +17,8 @@ void render(const Report& report, Format format, size_t width, std::ostream& out
 
 // For a table inside a value.
 std::string as_json_array(const Table& table);
+// For a table of one row.
+std::string as_json_object(const Table& table);
 
 // So that a spreadsheet takes it for one cell, and not for a formula.
 std::string spreadsheet_cell(std::string text, const std::string& separators = {});
@@ -26,7 +28,8 @@ class RowStream {
  public:
   RowStream(const std::vector<Column>& columns, Format format, std::ostream& out);
   void write(const Row& row);
-  void finish(const std::optional<Table>& totals, const std::vector<Warning>& warnings, std::ostream& aside);
+  void finish(const std::optional<Table>& totals, const std::vector<Warning>& warnings, std::ostream& aside,
+ const Sections& sections = {});
 
  private:
   const std::vector<Column>& columns_;

@@ -85,6 +85,9 @@ struct Figure {
   virtual ~Figure() = default;
 };
 
+// Further members of the JSON, each with its value as JSON.
+using Sections = std::vector<std::pair<std::string, std::string>>;
+
 struct Report {
   Table table;
   std::optional<Table> totals;        // one row
@@ -95,6 +98,7 @@ struct Report {
   std::string failed_gate;       // why the command should fail, if it should
   bool is_about_totals = false;  // so CSV, which holds one table, gives them
   size_t width_without_terminal = 120;
+  Sections sections;
 
   // The first of this type, or null.
   template <class Kind>

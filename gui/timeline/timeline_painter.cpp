@@ -11,7 +11,7 @@ namespace {
 constexpr int kIndent = 12;
 constexpr int kFoldWidth = 18;
 
-QString length_of(TimeRange range) { return "↔ " + shown(exact_duration(range.to - range.from)); }
+QString length_in_words(TimeRange range) { return "↔ " + shown(exact_duration(range.to - range.from)); }
 
 }  // namespace
 
@@ -137,7 +137,7 @@ void TimelinePainter::paint_ruler() {
 
 QRectF TimelinePainter::label_of_range() const {
   if (!inputs_.range || x_of(inputs_.range->to) < plot_.left() || x_of(inputs_.range->from) > plot_.right()) return {};
-  QRectF label(0, 2, painter_.fontMetrics().horizontalAdvance(length_of(*inputs_.range)) + 12,
+  QRectF label(0, 2, painter_.fontMetrics().horizontalAdvance(length_in_words(*inputs_.range)) + 12,
                inputs_.ruler_height - 5);
   const double middle = (std::max<double>(x_of(inputs_.range->from), plot_.left()) +
                          std::min<double>(x_of(inputs_.range->to), plot_.right())) /
@@ -159,7 +159,7 @@ void TimelinePainter::paint_range(TimeRange range) {
   for (const double x : {left, right - 1}) painter_.fillRect(QRectF(x, 0, 1, inputs_.size.height()), theme().accent);
   painter_.fillRect(label, theme().accent);
   painter_.setPen(ink_on(theme().accent));
-  painter_.drawText(label, Qt::AlignCenter, length_of(range));
+  painter_.drawText(label, Qt::AlignCenter, length_in_words(range));
 }
 
 void TimelinePainter::paint_selected(const EventRef& event) {

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/advice/findings.h"
 
+#include "analyzer/analysis/steps/examination.h"
 #include "analyzer/base/stable_sort.h"
 
 namespace ridgeline {
@@ -7,60 +8,75 @@ namespace {
 
 // A share of a step without its recording.
 constexpr double kLeastShareSaved = 0.05;
-constexpr int64_t kMostLaunchesExamined = 12'000;
-constexpr size_t kMostStepsExamined = 100;
+constexpr int64_t kMostEventsExamined = 40'000;
+
+// One rule's findings, each with the number of steps that its own stands for.
+using WeightedFindings = std::vector<std::pair<Finding, double>>;
 
 // Gives the mean saving, with the facts of the step that is most usual among those that show it.
-Finding typical_of(std::vector<Finding> by_step) {
+Finding typical_of(WeightedFindings by_step, double steps) {
+  const auto saved_ns = [](const auto& each) { return each.first.saving_ns * each.second; };
   double total_ns = 0;
-  for (const Finding& finding : by_step) total_ns += finding.saving_ns;
-  const auto steps = static_cast<double>(by_step.size());
-  std::ranges::sort(by_step, {}, &Finding::saving_ns);
+  for (const auto& each : by_step) total_ns += saved_ns(each);
+  sort_stably(by_step, {}, [](const auto& each) { return each.first.saving_ns; });
   auto typical = by_step.begin();
-  for (double passed_ns = typical->saving_ns; 2 * passed_ns < total_ns && typical + 1 != by_step.end();)
-    passed_ns += (++typical)->saving_ns;
-  typical->saving_ns = total_ns / steps;
-  return std::move(*typical);
+  for (double passed_ns = saved_ns(*typical); 2 * passed_ns < total_ns && typical + 1 != by_step.end();)
+    passed_ns += saved_ns(*++typical);
+  typical->first.saving_ns = total_ns / steps;
+  return std::move(typical->first);
+}
+
+// Keeps memory bounded however many steps are examined: of each two that save much the same, one stands for both.
+void thin_out(WeightedFindings& by_step) {
+  constexpr size_t kMostKept = 512;
+  if (by_step.size() < kMostKept) return;
+  sort_stably(by_step, {}, [](const auto& each) { return each.first.saving_ns; });
+  WeightedFindings kept;
+  for (size_t i = 0; i < by_step.size(); i += 2) {
+    auto& [finding, weight] = kept.emplace_back(std::move(by_step[i + 1]));
+    weight += by_step[i].second * by_step[i].first.saving_ns / finding.saving_ns;
+  }
+  by_step = std::move(kept);
 }
 
 }  // namespace
 
-std::vector<Finding> findings_of(std::span<const Rule> rules, const Selection& selection, const ProcessSteps& run,
-                                 const Roofline& roofline) {
-  const std::vector<const Step*> steady = with_events(run.steady_steps(), run.steps.size());
-  if (steady.empty()) return {};
-  const Trace& trace = selection.trace();
-  const size_t affordable = kMostLaunchesExamined / std::max<int64_t>(steady[0]->launches, 1);
-  const std::vector<const Step*> examined = with_events(steady, std::clamp<size_t>(affordable, 4, kMostStepsExamined));
+Advice advice_of(std::span<const Rule> rules, const ProcessSteps& run, const Roofline& roofline) {
+  const Trace& trace = run.trace();
+  const StepGroup& steady = *run.main();
   KernelNames names(trace);
   Operators operators(trace);
-  std::vector<std::vector<Finding>> by_rule(rules.size());
-  double step_ns = 0;
-  for (const Step* step : examined) {
-    step_ns += static_cast<double>(step->ledger.span_ns() - step->recording_ns) / static_cast<double>(examined.size());
-    if (step->launches == 0) continue;
-    const StepEvidence evidence(trace, roofline, names, operators, *step, run.repeats());
+  std::vector<WeightedFindings> by_rule(rules.size());
+  double steps = 0;
+  Advice advice;
+  advice.is_sampled = examine(run, steady, kMostEventsExamined, [&](const WeightedStep& each, const AnalysedExcerpt& events) {
+    const Step& step = each.step;
+    steps += each.weight;
+    if (step.launches == 0) return;
+    const StepEvidence evidence(trace, roofline, names, operators, step, events, run.repeats());
     for (size_t i = 0; i < rules.size(); ++i) {
-      if (rules[i].in_step == nullptr) continue;
-      Finding& finding = by_rule[i].emplace_back(rules[i].in_step(evidence));
-      finding.members.time = {std::min(step->time.from, step->host.since_ns), step->time.to};
+      Finding finding = rules[i].in_step != nullptr ? rules[i].in_step(evidence) : Finding{};
+      if (finding.saving_ns <= 0) continue;
+      finding.members.time = {std::min(step.time.from, step.host.from), step.time.to};
       if (finding.framework == nullptr) finding.framework = evidence.framework;
+      by_rule[i].emplace_back(std::move(finding), each.weight);
+      thin_out(by_rule[i]);
     }
-  }
-  std::vector<Finding> findings;
-  for (size_t i = 0; i < rules.size(); ++i) {
-    if (rules[i].in_run != nullptr) by_rule[i] = {rules[i].in_run(selection, steady)};
+  });
+  for (size_t i = 0; i < rules.size() && steps > 0; ++i) {
+    if (rules[i].in_run != nullptr) by_rule[i] = {{rules[i].in_run(trace, steady), steps}};
     if (by_rule[i].empty() || (rules[i].needs_repetition && !run.repeats())) continue;
-    Finding finding = typical_of(std::move(by_rule[i]));
+    Finding finding = typical_of(std::move(by_rule[i]), steps);
     finding.rule = i;
-    if (finding.saving_ns > kLeastShareSaved * step_ns) findings.push_back(std::move(finding));
+    if (finding.saving_ns > kLeastShareSaved * static_cast<double>(steady.unrecorded_mean_ns()))
+      advice.findings.push_back(std::move(finding));
   }
-  sort_stably(findings, std::greater{}, &Finding::saving_ns);
-  return findings;
+  sort_stably(advice.findings, std::greater{}, &Finding::saving_ns);
+  return advice;
 }
 
-int64_t unexplained_idle_ns(const UsualStep& usual) {
-  return usual.total[IdleCause::host_other] + usual.total[IdleCause::operators] - usual.recording_ns;
+int64_t unexplained_idle_ns(const StepGroup& steps) {
+  return steps.ledger[IdleCause::host_other] + steps.ledger[IdleCause::operators] - steps.recording_ns;
 }
 
 }  // namespace ridgeline

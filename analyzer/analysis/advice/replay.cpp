@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analyzer/analysis/advice/finding.h"
-#include "analyzer/analysis/steps/calls.h"
 
 namespace ridgeline {
 namespace {
@@ -17,15 +16,15 @@ constexpr int kTurnsToSettle = 3;
 
 class ReplayBuilder {
  public:
-  ReplayBuilder(const Trace& trace, const Step& step)
+  ReplayBuilder(const Trace& trace, const Step& step, const AnalysedExcerpt& events)
       : header_(trace.header()),
         step_(step),
-        events_(*step.events),
-        resumed_ns_(step.host.since_ns),
+        events_(events),
+        resumed_ns_(step.host.from),
         device_free_ns_(step.time.from) {}
 
   Replay record() {
-    const TimeRange time = launches_since_last(step_);
+    const TimeRange time = step_.host;
     std::vector<const WorkRow*> work;
     std::set<Id> threads;
     for (const WorkRow& each : events_.excerpt.work_launched_in(time)) {
@@ -85,7 +84,7 @@ class ReplayBuilder {
     if (role.call == CallRole::allocation && role.name.find("Free") == std::string::npos) return;
     // A copy from pageable memory returns just before its last part has left.
     const bool is_staged = last_work_ != nullptr && last_work_->launch == call.id && last_work_->start < call.end() &&
-                           events_.accounts.facts_of(*last_work_).config.memory == MemoryKind::pageable;
+                           events_.roles.of(*last_work_).config.memory == MemoryKind::pageable;
     thread_ = header_.lanes.at(call.lane).track;
     Replay::Segment& segment = add_segment(call.start);
     if (is_staged || (device_free_ns_ <= call.end() + kClockSlackNs && role.call != CallRole::launch))
@@ -133,8 +132,8 @@ double Replay::step_ns() const {
   return std::max(host - host_before, device - device_before);
 }
 
-Replay replay_of(const Trace& trace, const Step& step, bool repeats) {
-  Replay replay = ReplayBuilder(trace, step).record();
+Replay replay_of(const Trace& trace, const Step& step, const AnalysedExcerpt& events, bool repeats) {
+  Replay replay = ReplayBuilder(trace, step, events).record();
   replay.repeats = repeats;
   return replay;
 }

@@ -1,7 +1,7 @@
 // A step as a host that feeds one queue. Playing it with some times changed says what a fix would save.
 #pragma once
 
-#include "analyzer/analysis/steps/steps.h"
+#include "analyzer/analysis/steps/analysed_excerpt.h"
 
 namespace ridgeline {
 
@@ -27,6 +27,6 @@ struct Replay {
   [[nodiscard]] double step_ns() const;
 };
 
-Replay replay_of(const Trace& trace, const Step& step, bool repeats);
+Replay replay_of(const Trace& trace, const Step& step, const AnalysedExcerpt& events, bool repeats);
 
 }  // namespace ridgeline

@@ -26,15 +26,15 @@ const Framework* framework_of_step(const StepEvidence& step) {
 }  // namespace
 
 StepEvidence::StepEvidence(const Trace& of, const Roofline& bounds, KernelNames& kernel_names, Operators& decoded,
-                           const Step& one, bool repeats)
+                           const Step& one, const AnalysedExcerpt& around, bool repeats)
     : trace(of),
       roofline(bounds),
       names(kernel_names),
       operators(decoded),
       step(one),
-      events(*one.events),
-      calls(calls_of(of, bounds, one, launches_since_last(one))),
-      replay(replay_of(of, one, repeats)),
+      events(around),
+      calls(calls_of(of, bounds, around.excerpt.work_launched_in(one.host), one.device)),
+      replay(replay_of(of, one, around, repeats)),
       step_ns(replay.step_ns()) {
   framework = framework_of_step(*this);
 }

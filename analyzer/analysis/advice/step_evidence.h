@@ -12,7 +12,7 @@ namespace ridgeline {
 
 struct StepEvidence {
   StepEvidence(const Trace& of, const Roofline& bounds, KernelNames& kernel_names, Operators& decoded, const Step& one,
-               bool repeats);
+               const AnalysedExcerpt& around, bool repeats);
 
   const Trace& trace;
   const Roofline& roofline;
@@ -27,7 +27,7 @@ struct StepEvidence {
 
   [[nodiscard]] const Device& device() const { return trace.header().devices.at(step.device); }
   [[nodiscard]] std::span<const SliceRow> slices() const {
-    return events.excerpt.slices_starting_in(launches_since_last(step));
+    return events.excerpt.slices_starting_in(step.host);
   }
   // The idle time that the host causes, without the recording's part.
   [[nodiscard]] int64_t idle_by_host() const {

@@ -1,27 +1,24 @@
-// One side of a comparison: GPU time by what did it, with its spread.
+// One side of a comparison: the GPU time of some steps, by what did it.
 #pragma once
 
-#include <set>
-
-#include "analyzer/analysis/diff/spread.h"
+#include "analyzer/analysis/diff/pairing.h"
+#include "analyzer/analysis/roofline/roofline.h"
 #include "analyzer/analysis/steps/steps.h"
 #include "analyzer/model/operators/operator.h"
 #include "analyzer/query/members.h"
 
 namespace ridgeline {
 
-struct DiffSide {
-  const Selection& selection;
-  StepOptions steps;
-};
+enum class DiffRows { by_shape, by_name, by_kernel };
 
 struct Profile {
   struct Entry {
     std::string short_name;
     InputShapes inputs;
     std::optional<double> message_bytes;  // of a collective
-    Spread per_step;                      // 0 for a step without it
-    Spread per_call;
+    // Of the steps that have it, by their matches.
+    std::map<size_t, Moments> per_step;
+    Moments per_call;
     // Totals over the steps.
     double launches = 0;
     std::optional<double> bytes;
@@ -29,20 +26,17 @@ struct Profile {
     std::optional<bool> tensor_cores;
     Members members;
   };
+  // A name and shapes, without types.
+  using Key = std::pair<std::string, std::string>;
 
-  // By name and shapes, without types.
-  std::map<std::pair<std::string, std::string>, Entry> entries;
-  bool has_steps = false;
-  int64_t steps_by_pattern = 0;  // in the whole run; 0 if they are marked
-  bool is_sampled = false;
-  size_t kinds = 0;
-  int64_t left_out = 0;  // steps that are like no other
-  Spread gpu_ns;
-  Spread step_ns;
-  double launches = 0;  // per step
+  std::map<Key, Entry> entries;
+  std::map<size_t, double> steps_by_match;
+  double steps = 0;
 };
 
-// Without `by_operator`, each kernel's name is an entry.
-Profile profile_of(const DiffSide& side, bool by_operator);
+// Each with the position of its match.
+using ChosenSteps = std::vector<std::pair<ComparedStep, size_t>>;
+
+Profile profile_of(const ProcessSteps& run, ChosenSteps steps, const Roofline& roofline, DiffRows rows);
 
 }  // namespace ridgeline

@@ -111,6 +111,8 @@ class PoolReader {
   Pool pool_;
 };
 
+}  // namespace
+
 bool is_explained_by_tensors(const Header& header, const Track& pool) {
   return known(pool.device) && header.devices[pool.device].api != "OpenCL" &&
          std::ranges::any_of(header.tracks, [&](const Track& track) {
@@ -118,8 +120,6 @@ bool is_explained_by_tensors(const Header& header, const Track& pool) {
                   track.ordinal == pool.ordinal;
          });
 }
-
-}  // namespace
 
 std::vector<Pool> pools_of(const Selection& selection, size_t most) {
   const Header& header = selection.trace().header();

@@ -27,6 +27,9 @@ struct Pool {
   bool has_totals = true;  // without them, its sizes count from the start of the trace
 };
 
+// Whether it is a driver's pool for which PyTorch reports its tensors.
+bool is_explained_by_tensors(const Header& header, const Track& pool);
+
 // The one that matters most comes first. A driver's pool is left out where PyTorch's tensors explain it.
 std::vector<Pool> pools_of(const Selection& selection, size_t most = SIZE_MAX);
 

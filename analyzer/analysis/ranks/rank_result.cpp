@@ -7,18 +7,19 @@
 #include "analyzer/base/parallel.h"
 #include "analyzer/model/frameworks/registry.h"
 #include "analyzer/model/jobs.h"
+#include "analyzer/steps/stored_events.h"
 #include "analyzer/store/distribution.h"
 
 namespace ridgeline {
 namespace {
 
 constexpr int64_t kEventsPerExcerpt = 250'000;
-bool is_host_message(const std::string& name) {
+bool is_host_message(std::string_view name) {
   static const std::set<std::string_view> kOfMpi{"MPI_Send", "MPI_Ssend", "MPI_Recv", "MPI_Sendrecv"};
   return means(name, Meaning::host_message) || kOfMpi.contains(name);
 }
 
-bool is_host_collective(const std::string& name) {
+bool is_host_collective(std::string_view name) {
   static const std::set<std::string_view> kOfMpi{"MPI_Allreduce", "MPI_Allgather", "MPI_Allgatherv",    "MPI_Alltoall",
                                                  "MPI_Alltoallv", "MPI_Barrier",   "MPI_Reduce_scatter"};
   return (means(name, Meaning::host_collective) && !is_host_message(name)) || kOfMpi.contains(name);
@@ -51,8 +52,9 @@ class RankReader {
     const int64_t first_ns = first_launch_ns(trace_, process_);
     const bool has_gpu = result_.has_gpu_work = first_ns != kForever;
     if (has_gpu) time.from = std::max(time.from, std::min(first_ns, time.to));
+    Roles roles(trace_);
     do {
-      const AnalysedExcerpt events(trace_, read_excerpt(trace_, process_, time, kEventsPerExcerpt));
+      const AnalysedExcerpt events(trace_, roles, read_excerpt(trace_, process_, time, kEventsPerExcerpt));
       if (has_gpu) add_devices(events);
       add_host(events, has_gpu);
       time.from = events.excerpt.time.to;
@@ -80,7 +82,7 @@ class RankReader {
     const TimeRange time{events.excerpt.time.from, std::min(events.excerpt.time.to, trace_.header().end_ns + 1)};
     std::map<Id, std::vector<TimeRange>> communication;
     for (const WorkRow& work : events.excerpt.work) {
-      const Accounts::WorkFacts& facts = events.accounts.facts_of(work);
+      const WorkRole& facts = events.roles.of(work);
       std::vector<TimeRange>& own = communication[trace_.header().track_of(work.lane).device];
       if (facts.account == Account::communication) own.push_back({work.start, work.end()});
       if (!time.contains(work.start)) continue;
@@ -108,13 +110,13 @@ class RankReader {
       (communicates ? communication : computing).push_back({slice.start, slice.end()});
       if (!excerpt.time.contains(slice.start)) continue;
       cover({slice.start, slice.end()});
-      if (is_collective) on_host_.collectives[role.name].push_back(communication.back());
+      if (is_collective) on_host_.collectives[std::string(role.name)].push_back(communication.back());
     }
     on_host_.communication_ns += union_ns(communication, excerpt.time);
     if (!has_gpu) result_.compute_ns += union_ns(computing, excerpt.time);
     if (!has_gpu || communication.empty()) return;
     for (const WorkRow& work : excerpt.work) {
-      if (events.accounts.facts_of(work).account == Account::compute) computing.push_back({work.start, work.end()});
+      if (events.roles.of(work).account == Account::compute) computing.push_back({work.start, work.end()});
     }
     communication.insert(communication.end(), computing.begin(), computing.end());
     on_host_.exposed_ns =
@@ -139,7 +141,7 @@ bool has_several_ranks(const Trace& trace) {
 }
 
 std::vector<RankResult> rank_results(const Trace& trace, TimeRange time, bool reads_all) {
-  std::vector<Id> processes = working_processes(trace);
+  std::vector<Id> processes = working_processes(trace.header());
   // Such as the launcher of the job.
   if (has_several_ranks(trace))
     std::erase_if(processes,

@@ -1,8 +1,6 @@
 #include "analyzer/analysis/steps/calls.h"
 
-#include <algorithm>
-
-#include "analyzer/base/stable_sort.h"
+#include <unordered_map>
 
 namespace ridgeline {
 
@@ -19,13 +17,13 @@ Part part_of(const Trace& trace, const WorkRow& work, const RooflineRow& row) {
 
 }  // namespace
 
-std::vector<GpuCall> calls_of(const Trace& trace, const Roofline& roofline, const Step& step, TimeRange launches) {
+std::vector<GpuCall> calls_of(const Trace& trace, const Roofline& roofline, std::span<const WorkRow> launched, Id device) {
   std::vector<GpuCall> calls;
   std::unordered_map<Id, Part> parts;                     // by path
   std::unordered_map<const RooflineRow*, size_t> latest;  // each row's last call that has started
-  for (const WorkRow& work : step.events->excerpt.work_launched_in(launches)) {
-    if (trace.header().track_of(work.lane).device != step.device) continue;
-    const RooflineRow* row = roofline.row_of({kUnknown, work.config, step.device, value_or(work.path, 0)});
+  for (const WorkRow& work : launched) {
+    if (trace.header().track_of(work.lane).device != device) continue;
+    const RooflineRow* row = roofline.row_of({kUnknown, work.config, device, value_or(work.path, 0)});
     const bool is_of_operator = row != nullptr && row->kind == RooflineRow::Kind::op;
     if (is_of_operator && !parts.contains(work.path)) parts[work.path] = part_of(trace, work, *row);
     const Part part = is_of_operator ? parts[work.path] : Part::first;
@@ -46,17 +44,6 @@ std::vector<GpuCall> calls_of(const Trace& trace, const Roofline& roofline, cons
     accumulate(calls[position].gpu_ns, work.running_ns());
   }
   return calls;
-}
-
-std::vector<const Step*> with_events(const std::vector<const Step*>& steps, size_t most) {
-  std::vector<const Step*> all;
-  std::ranges::copy_if(steps, std::back_inserter(all), [](const Step* step) { return step->events != nullptr; });
-  if (all.size() <= most) return all;
-  // By length, since a fixed stride could always miss, or always hit, what happens in every nth step.
-  sort_stably(all, {}, [](const Step* step) { return step->ledger.span_ns(); });
-  std::vector<const Step*> chosen;
-  for (size_t i = 0; i < most; ++i) chosen.push_back(all[(2 * i + 1) * all.size() / (2 * most)]);
-  return chosen;
 }
 
 }  // namespace ridgeline

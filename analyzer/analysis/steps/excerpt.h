@@ -9,8 +9,6 @@ namespace ridgeline {
 struct Excerpt {
   Id process = kUnknown;
   TimeRange time;
-  bool starts_run = false;
-  bool ends_run = false;
   // By start, each before those inside it. Those that are open when `time` begins are among them.
   std::vector<SliceRow> slices;
   // What has times, and was launched before `time` ends and is not over when it begins. By launch.
@@ -25,8 +23,5 @@ Excerpt read_excerpt(const Trace& trace, Id process, TimeRange time, int64_t mos
 
 // kForever if it has no GPU work.
 int64_t first_launch_ns(const Trace& trace, Id process);
-
-// Those that ran GPU work, or else operators; by rank.
-std::vector<Id> working_processes(const Trace& trace);
 
 }  // namespace ridgeline

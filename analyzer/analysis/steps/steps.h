@@ -1,79 +1,77 @@
-// A process's steps, each with its ledger.
+// The steps of a process that a report's options select.
 #pragma once
 
 #include <memory>
 
-#include "analyzer/analysis/steps/finder.h"
 #include "analyzer/query/selection.h"
+#include "analyzer/steps/stored_steps.h"
 
 namespace ridgeline {
 
-// A step on one device. A step that uses several has one of these for each.
-struct Step {
-  int64_t number = kUnknown;  // from 1; unknown past a part of the run that was not read
-  Id device = kUnknown;
-  HostStep host;
-  TimeRange time;
-  Ledger ledger;
-  int64_t launches = 0;
-  int64_t recording_ns = 0;  // an estimate of what recording added to it
-  WarmUp warm_up = WarmUp::none;
-  size_t kind = 0;                                // of a steady step
-  std::shared_ptr<const AnalysedExcerpt> events;  // kept for only some of a long run's steps
-
-  [[nodiscard]] bool is_steady() const { return warm_up == WarmUp::none; }
-};
-
 struct StepOptions {
-  std::optional<std::string> marker;
-  bool reads_all = false;  // however long the run
+  std::optional<std::string> marker;  // the name of the ranges that are steps, or a pattern for it
+  bool reads_all = false;             // for what needs the events of steps, however many there are
   // Only these steps, both included.
   int64_t first = 1;
   int64_t last = kForever;
-  std::optional<TimeRange> counted_in;  // the time in which steps are numbered, if not the selection's
+  std::optional<Phase> phase;
+  bool omits_gaps = false;  // a step is its range alone
+
+  [[nodiscard]] bool names_steps() const { return first > 1 || last != kForever; }
 };
 
-enum class Activity { unknown, training, evaluation, prefill, decode };
+class ProcessSteps {
+ public:
+  // Throws if the options name steps that the process lacks. The selection must outlive it.
+  ProcessSteps(const Selection& selection, Id process, StepOptions options);
 
-// Steps that launch much the same work.
-struct StepKind {
-  Activity activity = Activity::unknown;
-  int number = 1;  // among the kinds with that activity
+  [[nodiscard]] const Trace& trace() const { return selection_->trace(); }
+  [[nodiscard]] Id process() const { return process_; }
+  [[nodiscard]] const StepOptions& options() const { return options_; }
+  [[nodiscard]] const StepTotals& totals() const { return totals_; }
+  [[nodiscard]] const StepGroup* main() const { return totals_.main(); }
+  [[nodiscard]] bool repeats() const { return main() != nullptr && main()->repeats(); }
+  [[nodiscard]] bool is_whole_run() const;
+
+  // Gives the selected steps, and the selected stretches between them, in order.
+  class Cursor {
+   public:
+    explicit Cursor(const ProcessSteps& run);
+    // Good until the next call. Null after the last.
+    const Step* next();
+
+   private:
+    friend class ProcessSteps;
+    // Also those that are only partly in the selected time.
+    const Step* next_overlapping();
+
+    const ProcessSteps& run_;
+    StepCursor stored_;
+    int64_t last_number_ = 0;
+    size_t stand_ins_given_ = 0;
+  };
+
+ private:
+  [[nodiscard]] const Database& database() const { return found_now_ ? *found_now_ : trace().database(); }
+  void find_named_steps(const std::string& name);
+  void add_up_selected();
+  void make_time_one_step();
+
+  const Selection* selection_;
+  Id process_;
+  StepOptions options_;
+  std::unique_ptr<Database> found_now_;  // if the trace's own steps are not the wanted ones
+  std::vector<Step> stand_ins_;          // the selected time as one step, if it holds none
+  StepTotals totals_;
 };
 
-struct ProcessSteps {
-  Id process = kUnknown;
-  StepFinder finder;
-  std::string marker;
-  std::vector<Step> steps;
-  std::vector<StepKind> kinds;  // the one with most time first
-  int64_t start_up_ns = kUnknown;
-  bool is_sampled = false;
-  int64_t all_steps = 0;     // an estimate, if it is sampled
-  int64_t all_prefills = 0;  // among them, if it is sampled
+// Of the first process that works; nothing if none does.
+std::optional<ProcessSteps> steps_of_main_process(const Selection& selection, const StepOptions& options);
 
-  [[nodiscard]] bool repeats() const { return finder.marking != Marking::none; }
-  [[nodiscard]] bool names_kinds() const { return kinds.size() > 1 || finder.marking == Marking::forward_pass; }
-  // Whether a sample's steps were counted in the whole run, prefills and decodes apart.
-  [[nodiscard]] bool has_pass_counts() const { return is_sampled && finder.marking == Marking::forward_pass; }
-  [[nodiscard]] int64_t all_passes(bool are_prefills) const {
-    return are_prefills ? all_prefills : all_steps - all_prefills;
-  }
-  // The steady steps of one kind, on the device that is busiest in them.
-  [[nodiscard]] std::vector<const Step*> steady_steps(size_t kind = 0) const;
-};
-
-// Throws if `options` name steps that it lacks. `sharers` is how many processes are being read, which share the events
-// that a quick answer can afford.
-ProcessSteps steps_of_process(const Selection& selection, Id process, const StepMarker& marker,
-                              const StepOptions& options, int64_t sharers = 1);
-// The steps of the first process that works; none if no process does.
-ProcessSteps steps_of_main_process(const Selection& selection, const StepOptions& options);
-
-// The steps of each process that has some, without their events.
+// Of each process that has some.
 std::vector<ProcessSteps> steps_of_each_process(const Selection& selection, const StepOptions& options);
 
-// From the start of the main process's step `first` to the end of its step `last`. Throws if it has no such steps.
-TimeRange time_of_steps(const Selection& selection, const StepOptions& options, bool on_host);
+// The selection's filter, narrowed to the time of the main process's selected steps. Throws if there are none.
+Filter filter_to_steps(const Selection& selection, const StepOptions& options, bool on_host);
 
 }  // namespace ridgeline

@@ -10,7 +10,7 @@ namespace ridgeline {
 struct StepWork {
   struct Operator {
     std::string name;
-    int64_t calls = 0;
+    double calls = 0;
     int64_t gpu_ns = 0;
     TimeByBound ns_by_bound{};
     // Each is unknown if it is for any call.
@@ -29,15 +29,15 @@ struct StepWork {
     int64_t ns = 0;
   };
 
-  int64_t steps = 0;
+  double steps = 0;
   std::vector<Operator> operators;  // longest first
   TimeByBound compute_by_bound{};
   std::map<std::pair<Direction, MemoryKind>, Copies> copies;
 
-  [[nodiscard]] double mean(int64_t total) const { return static_cast<double>(total) / static_cast<double>(steps); }
+  [[nodiscard]] double mean(int64_t total) const { return static_cast<double>(total) / steps; }
 };
 
-// It examines as many of these steps as a quick answer can afford.
-StepWork work_of_steps(const Trace& trace, const Roofline& roofline, const std::vector<const Step*>& steps);
+// Of the main steps, which there must be.
+StepWork work_of_steps(const ProcessSteps& run, const Roofline& roofline);
 
 }  // namespace ridgeline

@@ -18,6 +18,11 @@ enum class Meaning {
   backward_wrapper,  // the name of a node of the backward pass follows
   compiling,
   autotuning,
+  compiled_call,     // it runs compiled code, which hides the operators inside
+  compiled_program,  // a range around each run of a whole compiled function, which it names
+  derivative,        // a part of such a function that differentiates
+  entering_evaluation,
+  saving,
   // Data.
   data_loading,
   loading_in_main_process,

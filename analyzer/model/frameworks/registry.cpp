@@ -11,6 +11,7 @@ const std::vector<Framework>& frameworks() {
   static const std::vector<Framework> kFrameworks{
       FRAMEWORK(pytorch),
       FRAMEWORK(tensorflow),
+      FRAMEWORK(xla),
   };
   return kFrameworks;
 }

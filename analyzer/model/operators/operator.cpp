@@ -121,13 +121,13 @@ std::vector<OperatorInput> InputShapes::inputs() const {
 
 Operator Operators::of(Id label) {
   constexpr size_t kMostRemembered = 1000;
-  const Label stored = trace_.label(label);
+  const Label stored = dictionary_.label(label);
   auto found = by_tensors_.find(stored.tensors);
   if (found == by_tensors_.end()) {
     if (by_tensors_.size() >= kMostRemembered) by_tensors_.clear();
-    found = by_tensors_.emplace(stored.tensors, decode_inputs(trace_.text(stored.tensors))).first;
+    found = by_tensors_.emplace(stored.tensors, decode_inputs(dictionary_.text(stored.tensors))).first;
   }
-  return {trace_.text(stored.name), found->second.inputs, found->second.shapes};
+  return {dictionary_.text(stored.name), found->second.inputs, found->second.shapes};
 }
 
 std::string operator_name(const Trace& trace, const Label& label) {

@@ -63,12 +63,12 @@ struct Operator {
 // Decodes each set of inputs once, whichever operators take it, and remembers a bounded number of them.
 class Operators {
  public:
-  explicit Operators(const Trace& trace) : trace_(trace) {}
+  explicit Operators(const Dictionary& dictionary) : dictionary_(dictionary) {}
 
   Operator of(Id label);
 
  private:
-  const Trace& trace_;
+  const Dictionary& dictionary_;
   std::unordered_map<Id, Operator> by_tensors_;  // without their names
 };
 

@@ -6,6 +6,7 @@
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/rulebook.h"
 #include "analyzer/reports/columns.h"
+#include "analyzer/reports/columns.h"
 #include "analyzer/reports/words/operator_words.h"
 #include "analyzer/table/render.h"
 
@@ -117,11 +118,28 @@ std::string json_of(const Facts& facts) {
   return fmt::format("{{{}}}", fmt::join(members, ","));
 }
 
+Table findings_table(const std::vector<Finding>& findings, int64_t step_ns, const RowFilter& filter) {
+  return table_of(findings, filter, [&](RowBuilder row, const Finding& finding) {
+    const auto saving_ns = static_cast<int64_t>(finding.saving_ns);
+    const bool exists = finding.saving_ns > 0;
+    row.stands_for(std::make_shared<Members>(finding.members))
+        .add("rule", std::string(rulebook().at(finding.rule).name), Unit::none, "Rule")
+        .add("saving_ns", saving_ns, Unit::ns, "Saving")
+        .add("share", ratio(saving_ns, step_ns), Unit::fraction, "Of a step")
+        .add("evidence", exists ? why_in_words(finding) : "")
+        .add("fix", exists ? fix_in_words(finding) : "")
+        .add("start_ns", finding.members.time.value_or(TimeRange{}).from)
+        .add("end_ns", finding.members.time.value_or(TimeRange{}).to);
+    add_source(row, finding.source());
+    row.add("facts", Structured{json_of(finding.facts)});
+  });
+}
+
 Findings findings_block(const ProcessSteps& run, const std::vector<Finding>& findings,
                         const std::vector<size_t>& shown) {
   Findings block{fmt::format("Fix first (estimated saving{}; savings overlap)", run.repeats() ? " per step" : "")};
   if (shown.empty()) return block;
-  const int64_t step_ns = UsualStep(run.steady_steps()).unrecorded_ns();
+  const int64_t step_ns = run.main()->unrecorded_mean_ns();
   for (const size_t position : shown) {
     const Finding& finding = findings.at(position);
     block.entries.push_back({position + 1, rulebook().at(finding.rule).name, finding.saving_ns,

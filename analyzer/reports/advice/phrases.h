@@ -17,6 +17,9 @@ std::string fix_in_words(const Finding& finding);
 
 std::string json_of(const Facts& facts);
 
+// `step_ns` is the mean step without a profiler.
+Table findings_table(const std::vector<Finding>& findings, int64_t step_ns, const RowFilter& filter);
+
 // `findings` are those of `run`, best first, and `shown` are positions among them.
 Findings findings_block(const ProcessSteps& run, const std::vector<Finding>& findings,
                         const std::vector<size_t>& shown);

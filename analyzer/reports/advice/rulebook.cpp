@@ -55,10 +55,10 @@ const std::vector<WordedRule>& rulebook() {
   return kRules;
 }
 
-std::vector<Finding> findings_of(const Selection& selection, const ProcessSteps& run, const Roofline& roofline) {
+Advice advice_of(const ProcessSteps& run, const Roofline& roofline) {
   std::vector<Rule> rules;
   for (const WordedRule& each : rulebook()) rules.push_back(each.rule);
-  return findings_of(rules, selection, run, roofline);
+  return advice_of(rules, run, roofline);
 }
 
 }  // namespace ridgeline

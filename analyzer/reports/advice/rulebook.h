@@ -16,6 +16,6 @@ struct WordedRule {
 const std::vector<WordedRule>& rulebook();
 
 // Applies them all.
-std::vector<Finding> findings_of(const Selection& selection, const ProcessSteps& run, const Roofline& roofline);
+Advice advice_of(const ProcessSteps& run, const Roofline& roofline);
 
 }  // namespace ridgeline

@@ -1,8 +1,8 @@
 // Steps as stacked bars, for whatever draws them.
 #pragma once
 
-#include "analyzer/analysis/steps/ledger.h"
 #include "analyzer/query/members.h"
+#include "analyzer/steps/step.h"
 #include "analyzer/table/report.h"
 
 namespace ridgeline {

@@ -10,9 +10,9 @@
 
 namespace ridgeline {
 
-Bars bars_of_step(const UsualStep& usual, const StepWork& work) {
+Bars bars_of_step(const StepGroup& steps, const StepWork& work) {
   const double kernel_ns = std::accumulate(work.compute_by_bound.begin(), work.compute_by_bound.end(), 0.0);
-  return ledger_bars(usual, [&](Account account, Bars::Bar& bar) {
+  return ledger_bars(steps, [&](Account account, Bars::Bar& bar) {
     if (account == Account::compute && kernel_ns > 0) {
       // Kernels that overlap share the time that they cover.
       TimeByBound times = work.compute_by_bound;
@@ -48,7 +48,7 @@ Table operators_per_step(const Trace& trace, const StepWork& work) {
     const std::optional<double> amount = is_arithmetic ? each.flops : each.bytes;
     const auto gpu_ns = static_cast<double>(std::max<int64_t>(each.gpu_ns, 1));
     row.add("name", each.name, Unit::name, "Operator, per step")
-        .add("calls", std::round(10 * work.mean(each.calls)) / 10, Unit::none, "Calls")
+        .add("calls", std::round(10 * each.calls / work.steps) / 10, Unit::none, "Calls")
         .add("gpu_ns", work.mean(each.gpu_ns), Unit::ns, "GPU time")
         .add("share", ratio(each.gpu_ns, all_ns), Unit::fraction, "Share")
         .add_for_people("Bound", *bound > 0 ? kBoundNames.at(bound - each.ns_by_bound.data()) : "")

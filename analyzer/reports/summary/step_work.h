@@ -1,7 +1,6 @@
 // What the summary says of the work in a usual step.
 #pragma once
 
-#include "analyzer/analysis/steps/usual_step.h"
 #include "analyzer/analysis/summary/step_work.h"
 #include "analyzer/table/report.h"
 #include "analyzer/table/table.h"
@@ -9,7 +8,7 @@
 namespace ridgeline {
 
 // The ledger's bars, with what bounds the computing and what is copied.
-Bars bars_of_step(const UsualStep& usual, const StepWork& work);
+Bars bars_of_step(const StepGroup& steps, const StepWork& work);
 // The longest few operators, and the others together.
 Table operators_per_step(const Trace& trace, const StepWork& work);
 

@@ -3,12 +3,31 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
+#include <cmath>
 
+#include "analyzer/analysis/steps/slow_steps.h"
 #include "analyzer/base/text.h"
+#include "analyzer/steps/stored_events.h"
 
 namespace ridgeline {
 namespace {
+
+// Beyond this share of a step, the recording's cost is taken out of what people are told.
+constexpr double kNoticeableRecording = 0.03;
+
+bool is_estimated(const StepGroup& group) {
+  return known(group.last.device) && group.recording_ns > share_of(group.ledger.span_ns(), kNoticeableRecording);
+}
+
+// The recording's cost is part of the time in which the device waits for the host.
+Ledger ledger_to_tell(const StepGroup& group) {
+  Ledger ledger = group.ledger;
+  if (!is_estimated(group)) return ledger;
+  const double share = static_cast<double>(group.recording_ns) / static_cast<double>(std::max<int64_t>(ledger.dispatch_ns(), 1));
+  for (const IdleCause cause : {IdleCause::launch, IdleCause::operators, IdleCause::host_other})
+    ledger.add_idle(cause, -share_of(ledger[cause], std::min(share, 1.0)));
+  return ledger;
+}
 
 std::string mostly(const Ledger& ledger) {
   constexpr std::array kPhrases{"waiting for data",      "around synchronization", "waiting for allocations",
@@ -20,64 +39,74 @@ std::string mostly(const Ledger& ledger) {
   return 2 * *largest > ledger[Account::idle] ? fmt::format(", mostly {}", kPhrases.at(largest - times.data())) : "";
 }
 
-std::string step_sentence(const ProcessSteps& run, size_t kind, const UsualStep& usual) {
-  const std::string subject = !run.repeats()       ? (run.is_sampled ? "A sampled stretch" : "The run")
-                              : !run.names_kinds() ? "A step"
-                                                   : fmt::format("A step ({})", in_words(run.kinds.at(kind)));
-  const std::string start = fmt::format("{} takes {}", subject, format_duration(usual.mean(usual.total.span_ns())));
-  if (!known(usual.steps[0]->device)) return start + ".";
-  const int64_t idle_ns = usual.total[Account::idle];
-  if (10 * idle_ns < usual.total.span_ns())
-    return fmt::format("{} and the GPU is busy for {} of it.", start,
-                       format_share(usual.total.span_ns() - idle_ns, usual.total.span_ns()));
-  return fmt::format("{} and the GPU is idle for {} of it{}.", start, format_share(idle_ns, usual.total.span_ns()),
-                     mostly(usual.total));
+std::string subject_of(const ProcessSteps& run, const StepGroup& group) {
+  if (!group.repeats()) return run.is_whole_run() ? "The run" : "This time";
+  const auto is_loop = [](const StepGroup& each) { return each.last.activity == Phase::loop; };
+  const bool has_kinds = is_loop(group) && std::ranges::count_if(run.totals().groups, is_loop) > 1;
+  return has_kinds ? fmt::format("A step of {}", kind_in_words(group.last)) : a_step_of(group.last.activity);
 }
 
-std::string set_apart(const ProcessSteps& run, const UsualStep& usual) {
-  const Id device = usual.steps[0]->device;
-  std::vector<std::string> parts;
-  if (run.start_up_ns > usual.mean(usual.total.span_ns()) / 10 && run.repeats())
-    parts.push_back("start-up " + format_duration(run.start_up_ns));
-  int64_t count = 0;
-  int64_t total_ns = 0;
-  std::set<std::string> reasons;
-  for (const Step& step : run.steps) {
-    if (step.is_steady() || step.device != device) continue;
-    ++count;
-    total_ns += step.ledger.span_ns();
-    reasons.insert(in_words(step.warm_up));
+std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
+  const Ledger ledger = ledger_to_tell(group);
+  const char* about = is_estimated(group) ? "about " : "";
+  const int64_t median_ns = is_estimated(group) ? group.unrecorded_median_ns : group.median_ns;
+  const int64_t mean_ns = group.mean(ledger.span_ns());
+  // Shares are of all the steps' time, which a few long ones can make quite unlike the median step.
+  const bool is_skewed = 4 * mean_ns > 5 * median_ns;
+  const std::string start = fmt::format(
+      "{} {}takes {}{}{}{}", subject_of(run, group), is_skewed ? "usually " : "", about, format_duration(median_ns),
+      is_estimated(group) ? " without the profiler (estimated)" : "",
+      is_skewed ? fmt::format(", but {} on average", format_duration(mean_ns)) : "");
+  if (!known(group.last.device)) return start + ".";
+  const int64_t idle_ns = ledger[Account::idle];
+  const bool is_busy = 10 * idle_ns < ledger.span_ns();
+  return fmt::format("{}{} and the GPU is {} for {}{} of {}{}.", start, is_skewed || is_estimated(group) ? "," : "",
+                     is_busy ? "busy" : "idle", about, format_share(is_busy ? ledger.span_ns() - idle_ns : idle_ns, ledger.span_ns()),
+                     is_skewed ? "that" : "it", is_busy ? "" : mostly(ledger));
+}
+
+std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
+  std::string text = !group.repeats()  ? (run.is_whole_run() ? "No steps were found; --step names a range that marks them." : "No whole step lies in it.")
+                     : group.count == 1 ? "From 1 step."
+                                        : fmt::format("Median of {}", counted(group.count, "step"));
+  if (group.count > 1) {
+    text += is_estimated(group) ? fmt::format(". As recorded: median {},", format_duration(group.median_ns)) : ";";
+    text += fmt::format(" mean {}, p95 {}.", format_duration(group.mean(group.ledger.span_ns())), format_duration(group.p95_ns));
   }
-  if (count > 0)
-    parts.push_back(
-        fmt::format("{} {} ({})", counted(count, "warm-up step"), format_duration(total_ns), fmt::join(reasons, ", ")));
-  return parts.empty() ? "" : fmt::format(" Set apart: {}.", fmt::join(parts, ", "));
-}
-
-int64_t count_in_whole_run(const ProcessSteps& run, size_t kind) {
-  return run.has_pass_counts() ? run.all_passes(run.kinds.at(kind).activity == Activity::prefill) : run.all_steps;
-}
-
-std::string step_basis(const Trace& trace, const ProcessSteps& run, size_t kind, const UsualStep& usual) {
-  const auto count = std::ssize(usual.steps);
-  std::string text = !run.repeats() ? "No steps were found; --step names a range that marks them."
-                     : count == 1
-                         ? "From 1 step."
-                         : fmt::format("Mean of {}{}{}.", counted(count, "step"),
-                                       run.is_sampled ? fmt::format(" sampled from about {}",
-                                                                    format_count(count_in_whole_run(run, kind)))
-                                                      : "",
-                                       count >= 20 ? ", p95 " + format_duration(usual.p95_ns) : "");
-  const Header& header = trace.header();
-  if (working_processes(trace).size() > 1) {
-    const Process& process = header.processes.at(run.process);
+  const Header& header = run.trace().header();
+  if (working_processes(header).size() > 1) {
+    const Process& process = header.processes.at(run.process());
     const int64_t rank = header.sources.at(process.source).rank;
     text = (known(rank) ? fmt::format("Rank {}. ", rank) : fmt::format("Process {}. ", process.pid)) + text;
   }
-  if (kind == 0) text += set_apart(run, usual);
-  if (100 * usual.recording_ns > usual.total.span_ns())
-    text += fmt::format(" Recording added about {}.", format_duration(usual.mean(usual.recording_ns)));
+  if (known(group.last.device) && 100 * group.recording_ns > group.ledger.span_ns())
+    text += fmt::format(" Recording added about {}.", format_duration(group.mean(group.recording_ns)));
   return text;
+}
+
+// Only the reasons that explain a good part, each with that part.
+std::string reasons_for_warm_up(const RunTotals& totals) {
+  std::vector<std::pair<int64_t, WarmUp>> reasons;
+  for (size_t i = 0; i < kWarmUpReasons; ++i) {
+    if (totals.warm_up_ns.at(i) > totals[Phase::warm_up].total_ns / 10) reasons.emplace_back(totals.warm_up_ns.at(i), static_cast<WarmUp>(i));
+  }
+  std::ranges::sort(reasons, std::greater{});
+  std::vector<std::string> parts;
+  for (const auto& [ns, reason] : reasons) parts.push_back(in_words(reason) + " " + format_duration(ns));
+  return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
+}
+
+std::string phase_in_words(const RunTotals& totals, Phase phase) {
+  const auto [count, total_ns] = totals[phase];
+  const std::string time = " " + format_duration(total_ns);
+  switch (phase) {
+    case Phase::start_up: return "start-up" + time;
+    case Phase::warm_up: return "warm-up" + time + reasons_for_warm_up(totals);
+    case Phase::loop: return "steps" + time;
+    case Phase::checkpoint:
+    case Phase::pause: return (count > 1 ? counted(count, name_of(phase)) : name_of(phase)) + time;
+    default: return name_of(phase) + time;
+  }
 }
 
 std::string cause_of_slowness(const SlowStep& slow) {
@@ -108,25 +137,20 @@ std::string in_words(WarmUp reason) {
     case WarmUp::compilation: return "compilation";
     case WarmUp::profiler_work: return "the profiler's own work";
     case WarmUp::first_allocations: return "first allocations";
-    case WarmUp::earlier_work: return "work from before the trace";
+    case WarmUp::earlier_work: return "work launched earlier";
     case WarmUp::slow_first_run: return "a slow first run";
     case WarmUp::unknown_start: return "its start is unknown";
-    case WarmUp::setting_up: return "setting up";
     case WarmUp::none: break;
   }
   return {};
 }
 
-std::string in_words(const StepKind& kind) {
-  const std::string number = kind.number > 1 ? fmt::format(" {}", kind.number) : "";
-  switch (kind.activity) {
-    case Activity::training: return "training" + number;
-    case Activity::evaluation: return "evaluation" + number;
-    case Activity::prefill: return "prefill" + number;
-    case Activity::decode: return "decode" + number;
-    case Activity::unknown: break;
-  }
-  return fmt::format("kind {}", kind.number);
+std::string kind_in_words(const Step& step) {
+  return step.activity == Phase::loop ? fmt::format("kind {}", step.kind + 1) : name_of(step.activity);
+}
+
+std::string a_step_of(Phase phase) {
+  return phase == Phase::loop ? "A step" : fmt::format("{} {} step", phase == Phase::evaluation ? "An" : "A", name_of(phase));
 }
 
 std::string causes_in_words(const TimeByCause& times, size_t most) {
@@ -141,67 +165,62 @@ std::string causes_in_words(const TimeByCause& times, size_t most) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-Conclusion conclusion_of_steps(const Trace& trace, const ProcessSteps& run, size_t kind) {
-  const UsualStep usual(run.steady_steps(kind));
-  return {step_sentence(run, kind, usual), {step_basis(trace, run, kind, usual)}};
+std::string phases_in_words(const ProcessSteps& run) {
+  constexpr int64_t kSmallestPart = 200;
+  const RunTotals& totals = run.totals();
+  int64_t all_ns = 0;
+  for (const PhaseTotal& phase : totals.phases) accumulate(all_ns, phase.total_ns);
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < totals.phases.size(); ++i) {
+    const auto phase = static_cast<Phase>(i);
+    const bool is_main = run.main() != nullptr && run.main()->last.activity == phase;
+    if (is_main || totals[phase].total_ns > all_ns / kSmallestPart) parts.push_back(phase_in_words(totals, phase));
+  }
+  if (parts.size() < 2 && run.main() != nullptr) return "";
+  return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? "run" : "selected", fmt::join(parts, ", "));
 }
 
-Bars ledger_bars(const UsualStep& usual, const std::function<void(Account, Bars::Bar&)>& add_detail) {
+Conclusion conclusion_of_steps(const ProcessSteps& run, const StepGroup& group) {
+  Conclusion conclusion{step_sentence(run, group), {step_basis(run, group)}};
+  if (&group == run.main() && group.repeats()) conclusion.basis.push_back(phases_in_words(run));
+  std::erase(conclusion.basis, "");
+  return conclusion;
+}
+
+Bars ledger_bars(const StepGroup& group, const std::function<void(Account, Bars::Bar&)>& add_detail) {
   Bars bars;
-  if (!known(usual.steps[0]->device)) return bars;
+  if (!known(group.last.device)) return bars;
+  const Ledger ledger = ledger_to_tell(group);
   for (size_t i = 0; i < kAccountNames.size(); ++i) {
     const auto account = static_cast<Account>(i);
-    if (usual.total[account] == 0 && account != Account::idle) continue;
-    bars.bars.push_back(
-        {.label = name_of(account), .ns = usual.mean(usual.total[account]), .is_idle = account == Account::idle});
+    if (ledger[account] == 0 && account != Account::idle) continue;
+    bars.bars.push_back({.label = name_of(account), .ns = group.mean(ledger[account]), .is_idle = account == Account::idle});
     if (add_detail) add_detail(account, bars.bars.back());
   }
-  TimeByCause means = usual.total.idle_by_cause;
-  for (int64_t& ns : means) ns = usual.mean(ns);
+  TimeByCause means = ledger.idle_by_cause;
+  for (int64_t& ns : means) ns = group.mean(ns);
   bars.bars.back().detail = causes_in_words(means, 3);
   return bars;
 }
 
-Table totals_of_steps(const ProcessSteps& run) {
-  const std::vector<const Step*> steady = run.steady_steps();
-  const std::optional<UsualStep> usual = steady.empty() ? std::nullopt : std::optional(UsualStep(steady));
-  return table_of_one_row([&](RowBuilder row) {
-    row.add("step_source", std::string(run.finder.name))
-        .add("sampled", run.is_sampled)
-        .add("steady_steps", std::ssize(steady))
-        .add("start_up_ns", value_of(run.start_up_ns))
-        .add("step_ns", usual ? Value(usual->mean(usual->total.span_ns())) : Value())
-        .add("p95_ns", usual ? Value(usual->p95_ns) : Value())
-        .add("recording_ns", usual ? Value(usual->mean(usual->recording_ns)) : Value());
-  });
-}
-
-std::string other_kinds_in_words(const ProcessSteps& run) {
+std::string other_kinds_in_words(const StepTotals& totals) {
   std::vector<std::string> parts;
-  for (size_t kind = 1; kind < run.kinds.size(); ++kind) {
-    const std::vector<const Step*> steps = run.steady_steps(kind);
-    if (steps.empty()) continue;
-    const UsualStep usual(steps);
-    parts.push_back(fmt::format("{} of {} ({})",
-                                format_count(run.has_pass_counts() ? count_in_whole_run(run, kind) : std::ssize(steps)),
-                                format_duration(usual.mean(usual.total.span_ns())), in_words(run.kinds[kind])));
+  for (const StepGroup& group : totals.groups) {
+    if (&group == totals.main()) continue;
+    parts.push_back(fmt::format("{} of {} ({})", format_count(group.count),
+                                format_duration(is_estimated(group) ? group.unrecorded_median_ns : group.median_ns), kind_in_words(group.last)));
   }
   return parts.empty() ? "" : fmt::format("Other steps: {}.", fmt::join(parts, ", "));
 }
 
-std::vector<std::string> slowest_in_words(const ProcessSteps& run) {
+std::vector<std::string> slowest_in_words(const StepTotals& totals) {
   std::vector<std::string> lines;
-  for (const SlowStep& slow : slow_steps_of(run)) {
+  for (const SlowStep& slow : slow_steps_of(totals)) {
     const Step& step = *slow.step;
-    lines.push_back(fmt::format("  {} at {} takes {}: {} more in {}.",
-                                known(step.number) ? fmt::format("Step {}", step.number) : "The step",
-                                format_duration(step.time.from), format_duration(step.ledger.span_ns()),
-                                format_duration(slow.cause_ns), cause_of_slowness(slow)));
+    lines.push_back(fmt::format("  Step {} at {} takes {}: {} more in {}.", step.number, format_duration(step.time.from),
+                                format_duration(step.ledger.span_ns()), format_duration(slow.cause_ns), cause_of_slowness(slow)));
   }
-
-  if (!lines.empty())
-    lines.insert(lines.begin(),
-                 fmt::format("The slowest{}, against the median:", run.is_sampled ? " of the sample" : ""));
+  if (!lines.empty()) lines.insert(lines.begin(), "The slowest, against the median:");
   return lines;
 }
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from types import ModuleType
 
     AfterImport = Callable[[str, Callable[[ModuleType], None]], None]
-    # From a function's positional arguments, a name that starts with one of observers.cpp's marks, and inputs.
+    # From a function's positional arguments, a name and inputs. The name may start with one of observers.cpp's
+    # marks, or be empty to leave the call unmarked.
     Describe = Callable[[Sequence[Any]], tuple[str, Sequence[Any]]]
 
 COLLECTORS = os.path.dirname(os.path.dirname(__file__))
@@ -38,7 +39,9 @@ def start(torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport) 
     problem = _observe(torch, collector)
     if problem is None:
         _follow_python(torch)
-        _mark_compiler(torch, after_import, ctypes.c_bool.in_dll(collector, "ridgeline_torch_is_dormant"))
+        mark = _marker(torch, after_import, ctypes.c_bool.in_dll(collector, "ridgeline_torch_is_dormant"))
+        _mark_compiler(mark)
+        _mark_phases(torch, mark)
     else:
         version = getattr(torch, "__version__", "")
         collector.ridgeline_torch_report(f"PyTorch {version} cannot be read safely: {problem}.".encode())
@@ -62,7 +65,7 @@ def _hide_from_dynamo(eval_frame: ModuleType) -> None:
                 hide(constant)
 
     with contextlib.suppress(Exception):
-        for maker in (_follow_process_group, _give_way_to_profiler, _mark_compiler, _marked):
+        for maker in (_follow_process_group, _give_way_to_profiler, _marker, _mark_phases, _mark_compiler, _marked):
             hide(maker.__code__)
 
 
@@ -188,7 +191,9 @@ def _finish_gpu_work(torch: ModuleType) -> None:
             torch.cuda.synchronize()
 
 
-def _mark_compiler(torch: ModuleType, after_import: AfterImport, is_dormant: ctypes.c_bool) -> None:
+def _marker(torch: ModuleType, after_import: AfterImport, is_dormant: ctypes.c_bool) -> Callable[..., None]:
+    """Returns a function that puts annotations around functions of a module, once that is imported."""
+
     def mark(module_name: str, *functions: tuple[str, Describe]) -> None:
         def mark_all(module: ModuleType) -> None:
             for path, describe in functions:
@@ -200,6 +205,23 @@ def _mark_compiler(torch: ModuleType, after_import: AfterImport, is_dormant: cty
 
         after_import(module_name, mark_all)
 
+    return mark
+
+
+def _mark_phases(torch: ModuleType, mark: Callable[..., None]) -> None:
+    def describe_save(given: Sequence[Any]) -> tuple[str, Sequence[Any]]:
+        # Pickling a tensor saves its storage, as when one is sent to another process.
+        is_pickled = given and isinstance(given[0], (torch.UntypedStorage, torch.storage.TypedStorage))
+        return "" if is_pickled else "torch.save (saving)", ()
+
+    mark("torch.serialization", ("save", describe_save))
+    vars(torch)["save"] = torch.serialization.save
+    mark("safetensors.torch", ("save_file", lambda _: ("safetensors (saving)", ())))
+    mark("torch.distributed.checkpoint.state_dict_saver", ("save", lambda _: ("distributed checkpoint (saving)", ())))
+    mark("torch.nn.modules.module", ("Module.eval", lambda _: ("Module.eval", ())))
+
+
+def _mark_compiler(mark: Callable[..., None]) -> None:
     def kernel_name(autotuner: Any) -> str:
         return str(autotuner.inductor_meta.get("kernel_name", "triton kernel"))
 
@@ -240,7 +262,8 @@ def _marked(
             # PyTorch then reports these itself, and its trace should hold nothing of ours.
             if not is_dormant.value and not profiler_is_on():
                 name, inputs = describe(arguments)
-                call = enter(name, *[value if isinstance(value, recordable) else None for value in inputs])
+                recorded = [value if isinstance(value, recordable) else None for value in inputs]
+                call = enter(name, *recorded) if name else None
         except Exception:
             call = None
         try:

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analyzer/steps/stored_events.h"
 #include "tests/analyzer/made_trace.h"
 
 namespace ridgeline {
@@ -13,7 +14,7 @@ TEST(Migrations, ARecordingOfFormat1NeedsNoSweep) {
   ASSERT_FALSE(is_up_to_date(old));
   ASSERT_FALSE(needs_sweep(old));
   const StagedFile copy(fs::path(testing::TempDir()) / "migrated");
-  migrate(old, copy.path(), [](std::string_view, double) {});
+  migrate(old, copy.path(), rebuild_steps, [](std::string_view, double) {});
 
   const Trace migrated(copy.path());
   EXPECT_TRUE(is_up_to_date(migrated));

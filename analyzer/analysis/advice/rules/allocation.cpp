@@ -12,7 +12,7 @@ Finding find_allocation(const StepEvidence& step) {
   for (const SliceRow& slice : step.slices()) {
     const SliceRole& role = step.events.roles.of(slice);
     if (role.call != CallRole::allocation) continue;
-    ++calls[{role.name, {}}];
+    ++calls[{std::string(role.name), {}}];
     accumulate(total_ns, value_or(slice.duration, 0));
     step.cite(slice, finding);
   }

@@ -34,7 +34,7 @@ Finding find_pageable_copy(const StepEvidence& step) {
   const auto pin = [&](Replay::Segment& segment) {
     constexpr double kShortestCopyNs = 2000;
     if (!copies.work.contains(segment.work)) return;
-    const double rate = rates.at(step.events.accounts.facts_of(*segment.work).config.direction);
+    const double rate = rates.at(step.events.roles.of(*segment.work).config.direction);
     segment.device_ns =
         std::min(segment.device_ns, kShortestCopyNs + 1e9 * static_cast<double>(segment.work->bytes) / rate);
   };

@@ -7,7 +7,7 @@ Copies copies_where(const StepEvidence& step, const std::function<bool(const Wor
   Copies copies;
   for (const GpuCall& call : step.calls) {
     const WorkRow& work = *call.work[0];
-    const Config& config = step.events.accounts.facts_of(work).config;
+    const Config& config = step.events.roles.of(work).config;
     if (config.kind != WorkKind::memcpy || !known(work.bytes) || !is_wanted(work, config)) continue;
     copies.work.insert(&work);
     copies.bytes += static_cast<double>(work.bytes);

@@ -15,7 +15,7 @@ Tally sites_of(const StepEvidence& step, const std::set<const SliceRow*>& calls)
     if (open == nullptr && step.events.roles.of(slice).cause == IdleCause::operators) open = &slice;
     if (!calls.contains(&slice)) continue;
 
-    ++sites[{step.events.roles.of(open != nullptr ? *open : slice).name, step.line_of(slice)}];
+    ++sites[{std::string(step.events.roles.of(open != nullptr ? *open : slice).name), step.line_of(slice)}];
   }
   return sites;
 }

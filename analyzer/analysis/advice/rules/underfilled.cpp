@@ -32,7 +32,7 @@ Finding find_underfilled(const StepEvidence& step) {
   const std::set<const WorkRow*> in_company = overlapping(step.calls);
   for (const GpuCall& call : step.calls) {
     const WorkRow& work = **std::ranges::max_element(call.work, {}, &WorkRow::running_ns);
-    const Accounts::WorkFacts& facts = step.events.accounts.facts_of(work);
+    const WorkRole& facts = step.events.roles.of(work);
     const int64_t blocks = blocks_of(facts.config.shape);
     if (call.row == nullptr || facts.account != Account::compute || work.running_ns() < kShortestNs || blocks <= 0 ||
         device.sms <= 0 || in_company.contains(&work))

@@ -1,0 +1,67 @@
+#include "analyzer/reports/step_columns.h"
+
+#include <fmt/ranges.h>
+
+#include "analyzer/reports/words/step_words.h"
+#include "analyzer/table/render.h"
+
+namespace ridgeline {
+namespace {
+
+Value phases_cell(const RunTotals& totals) {
+  std::vector<size_t> present;
+  for (size_t i = 0; i < totals.phases.size(); ++i) {
+    if (totals.phases.at(i).count > 0 || totals.phases.at(i).total_ns > 0) present.push_back(i);
+  }
+  return Structured{as_json_array(table_of(present, {}, [&](RowBuilder row, size_t i) {
+    row.add("phase", std::string(kPhaseNames.at(i)))
+        .add("count", totals.phases.at(i).count)
+        .add("total_ns", totals.phases.at(i).total_ns);
+  }))};
+}
+
+}  // namespace
+
+Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth, bool is_sampled) {
+  const RunTotals whole = run != nullptr ? RunTotals(run->totals()) : RunTotals();
+  const bool has_main = run != nullptr && run->main() != nullptr;
+  const GroupTotals main = has_main ? GroupTotals(*run->main()) : GroupTotals{.count = 1};
+  const auto of_main = [&](const Value& value) { return has_main ? value : Value(); };
+  const size_t finder = has_main ? main.last.finder : std::countr_zero(static_cast<uint64_t>(whole.finders));
+  return table_of_one_row([&](RowBuilder row) {
+    row.add("step_source", std::string(step_finders().at(std::min(finder, step_finders().size() - 1)).name))
+        .add("sampled", is_sampled)
+        .add("phase", of_main(std::string(name_of(main.last.activity))))
+        .add("steps", has_main ? main.count + main.warm_up_steps : whole.steps)
+        .add("steady_steps", has_main ? main.count : 0)
+        .add("start_up_ns", whole.steps > 0 && run->is_whole_run() ? Value(whole[Phase::start_up].total_ns) : Value())
+        .add("median_ns", of_main(main.median_ns))
+        .add("step_ns", of_main(main.mean(main.ledger.span_ns())))
+        .add("p95_ns", of_main(main.p95_ns))
+        .add("recording_ns", of_main(main.mean(main.recording_ns)))
+        .add("unrecorded_step_ns", of_main(main.unrecorded_median_ns))
+        .add("unrecorded_basis", of_main(std::string("estimated")))
+        .add("memory_growth_bytes", growth ? Value(growth->bytes_per_step) : Value())
+        .add("phases", phases_cell(whole));
+  });
+}
+
+Table ledger_of(const StepGroup& group) {
+  TimeByCause causes = group.ledger.idle_by_cause;
+  for (int64_t& ns : causes) ns = group.mean(ns);
+  return table_of_one_row([&](RowBuilder row) {
+    row.add("span_ns", group.mean(group.ledger.span_ns()));
+    for (size_t i = 0; i < kAccountNames.size(); ++i)
+      row.add(fmt::format("{}_ns", kAccountNames.at(i)), group.mean(group.ledger.accounts.at(i)));
+    row.add("idle_by_cause", causes_cell(causes)).add("recording_ns", group.mean(group.recording_ns));
+  });
+}
+
+Value causes_cell(const TimeByCause& times) {
+  std::vector<std::string> members;
+  for (size_t i = 0; i < kIdleCauseNames.size(); ++i)
+    members.push_back(fmt::format(R"("{}":{})", kIdleCauseNames.at(i), times.at(i)));
+  return Structured{fmt::format("{{{}}}", fmt::join(members, ",")), causes_in_words(times, 1)};
+}
+
+}  // namespace ridgeline

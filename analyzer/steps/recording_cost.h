@@ -1,0 +1,26 @@
+// An estimate of the host time that a profiler added. docs/steps.md gives the measurements behind it.
+#pragma once
+
+#include "analyzer/steps/events.h"
+
+namespace ridgeline {
+
+class RecordingCost {
+ public:
+  RecordingCost(const Events& events, const Header& header);
+
+  // What it added to one step on a device, which is only the part that the device could not hide.
+  int64_t added_ns(const Events& events, const Step& step);
+  // The usual length of a kernel's launch call, which tells how fast the host is; 0 if there is none.
+  [[nodiscard]] int64_t launch_ns() const { return launch_ns_; }
+
+ private:
+  double cost_ns(const HostSlice& slice);
+
+  bool is_ours_;
+  int64_t launch_ns_ = 0;
+  int64_t steps_ = 0;
+  std::vector<int64_t> last_steps_;  // that had each variant of a slice
+};
+
+}  // namespace ridgeline
