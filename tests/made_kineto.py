@@ -85,6 +85,10 @@ class MadeKineto:
             self.kernel(kernel, **keywords)
         return self
 
+    def save(self, path):
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(json.dumps({**self.members, "traceEvents": self.events}))
+        return path
+
     def trace(self):
-        Path("made.json").write_text(json.dumps({**self.members, "traceEvents": self.events}))
-        return Trace("made.json")
+        return Trace(self.save("made.json"))

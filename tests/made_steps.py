@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from made_kineto import MadeKineto
+from made_kineto import MadeKineto, f32
 
 LAUNCH_US = 5
 
@@ -19,6 +19,15 @@ class MadeSteps(MadeKineto):
         start = self.host_time
         yield
         self.add("user_annotation", name, round(start, 2), round(self.host_time - start, 2), {})
+
+    @contextmanager
+    def module(self, name):
+        """As torch.profiler shows a module's call, given with_stack=True."""
+        start = self.host_time
+        self.host_time += 1
+        yield
+        self.host_time += 1
+        self.add("python_function", f"nn.Module: {name}", round(start, 2), round(self.host_time - start, 2), {})
 
     def work(self, length, name=None):
         """On the host."""
@@ -60,5 +69,22 @@ def batches(launches, between_waits):
     for number in range(1, launches + 1):
         made.kernel()
         if number % between_waits == 0 or number == launches:
+            made.wait()
+    return made
+
+
+def noisy_run(
+    chance, sizes, noise, varies=False, shuffles=False, shows_sizes=True, hiccups=0, slower_gpu=0, slower_host=0
+):
+    """A step for each size. The GPU's time and the host's each have this much noise, and a hiccup is ten steps long."""
+    made = MadeSteps()
+    stalled = chance.sample(range(len(sizes)), hiccups)
+    for number, size in enumerate(chance.sample(sizes, len(sizes)) if shuffles else sizes):
+        usual_us = 5 * (size if varies else 200)
+        side = size if varies and shows_sizes else 512
+        with made.range(f"ProfilerStep#{number}"):
+            made.work(usual_us * (0.1 * chance.gauss(1, noise) + 1.1 * slower_host + 10 * (number in stalled)))
+            length = round(usual_us * (1 + slower_gpu) * chance.gauss(1, noise), 2)
+            made.call("aten::mm", f32(side, side), f32(side, side), length=length)
             made.wait()
     return made

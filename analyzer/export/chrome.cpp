@@ -277,7 +277,8 @@ class ChromeWriter {
     if (!found || row.duration <= 0) return;
     const BackwardLinkRow& link = *found;
     // PyTorch draws it to the node, not to the engine's slice around it.
-    if (selection_.filter().range || !selection_.filter().parts.empty() || !selection_.filter().time.contains(link.forward_start) ||
+    if (selection_.filter().range || !selection_.filter().parts.empty() ||
+        !selection_.filter().time.contains(link.forward_start) ||
         means(trace_.text(trace_.label(row.label).name), Meaning::backward_wrapper)) {
       return;
     }

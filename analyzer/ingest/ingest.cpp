@@ -9,7 +9,7 @@ namespace ridgeline {
 Ingest::Ingest(const fs::path& path, const IngestOptions& options)
     : writer_(path, options.durability, options.events_per_tile),
       sorter_(options.scratch_folder, options.events_in_memory),
-      sweep_(writer_) {
+      sweep_(writer_, options.events_per_window) {
   if (options.durability != Durability::commits) return;
   writer_.commit();
   budget_.emplace(writer_, path, options.size_limit_bytes);

@@ -16,6 +16,7 @@ struct IngestOptions {
   int64_t size_limit_bytes = kForever;  // with Durability::commits, which also stops short of a full disk
   size_t events_in_memory = kSortedEventsInMemory;
   int64_t events_per_tile = kEventsPerTile;
+  size_t events_per_window = kEventsPerWindow;  // in which steps are found
 };
 
 // An input's place among the files of one import.

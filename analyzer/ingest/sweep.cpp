@@ -4,6 +4,12 @@
 
 namespace ridgeline {
 
+Sweep::Sweep(TraceWriter& writer, size_t events_per_window)
+    : writer_(writer),
+      slices_(writer),
+      launches_(writer, slices_),
+      steps_(writer.header(), [&writer]() -> const Database& { return writer.database(); }, events_per_window) {}
+
 void Sweep::add(const Event& event) {
   TrackState& state = state_of(event.track);
   if (event.as<EndEvent>() == nullptr) writer_.count_event(event.start);

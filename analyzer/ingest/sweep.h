@@ -13,7 +13,7 @@ namespace ridgeline {
 
 class Sweep {
  public:
-  explicit Sweep(TraceWriter& writer) : writer_(writer), slices_(writer), launches_(writer, slices_) {}
+  Sweep(TraceWriter& writer, size_t events_per_window);
 
   void add(const Event& event);
   void save_drafts() { slices_.save_drafts(); }
@@ -90,7 +90,7 @@ class Sweep {
   LaunchTable launches_;
   SiteNesting sites_{writer_};
   AwaitedPasses awaited_{writer_};
-  StepBuilder steps_{writer_.header(), [this]() -> const Database& { return writer_.database(); }};
+  StepBuilder steps_;
   RecentMap<SequenceKey, ForwardOperator, KeyHash> forward_operators_{100'000};
   RecentMap<int64_t, FlowPoint> last_flow_points_{200'000};
   std::vector<std::unique_ptr<TrackState>> tracks_;

@@ -119,7 +119,9 @@ bool Selection::in_parts(int64_t time_ns) const {
 }
 
 bool Selection::has_range_in(Id process, TimeRange time) const {
-  const auto is_own = [&](const auto& entry) { return trace_.header().tracks.at(entry.first).process == process && overlaps(entry.second, time); };
+  const auto is_own = [&](const auto& entry) {
+    return trace_.header().tracks.at(entry.first).process == process && overlaps(entry.second, time);
+  };
   return std::ranges::any_of(ranges_by_track_, is_own) ||
          (ranges_by_process_.contains(process) && overlaps(ranges_by_process_.at(process), time));
 }
@@ -209,8 +211,9 @@ TotalsMap<PathTotals> Selection::path_totals() const {
 
 TotalsMap<SampledTotals> Selection::sampled_totals() const {
   TotalsMap<SampledTotals> totals;
-  for (const TimeRange edge :
-       filter_.range || !filter_.parts.empty() ? std::vector{filter_.time} : merge_tiles(trace_.database(), filter_.time, totals)) {
+  for (const TimeRange edge : filter_.range || !filter_.parts.empty()
+                                  ? std::vector{filter_.time}
+                                  : merge_tiles(trace_.database(), filter_.time, totals)) {
     share_samples(trace_, edge, [&](const WorkRow& row, PathKey key, const SampledTotals& share) {
       if (selects(row)) totals[key].merge(share);
     });
@@ -284,12 +287,14 @@ std::map<Id, DeviceTime> Selection::device_times(const TotalsMap<WorkTotals>& wo
     });
     for_each_running_at(part.to, [&](const WorkRow& row) {
       if (row.start < part.from) return;
-      devices[trace_.header().track_of(row.lane).device].busy_ns -= row.end() - std::max(row.start + row.overlap_ns, part.to);
+      devices[trace_.header().track_of(row.lane).device].busy_ns -=
+          row.end() - std::max(row.start + row.overlap_ns, part.to);
     });
   }
   for (size_t i = 1; i < parts.size(); ++i) {
     for (auto& [id, device] : devices)
-      device.unselected_ns += length_of(intersection({parts[i - 1].to, parts[i].from}, {device.first_start, device.last_end}));
+      device.unselected_ns +=
+          length_of(intersection({parts[i - 1].to, parts[i].from}, {device.first_start, device.last_end}));
   }
   return devices;
 }

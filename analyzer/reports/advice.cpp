@@ -2,8 +2,8 @@
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/phrases.h"
 #include "analyzer/reports/advice/rulebook.h"
-#include "analyzer/reports/step_columns.h"
 #include "analyzer/reports/context.h"
+#include "analyzer/reports/step_columns.h"
 #include "analyzer/reports/words/step_words.h"
 
 namespace ridgeline {

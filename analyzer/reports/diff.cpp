@@ -12,8 +12,8 @@
 #include "analyzer/reports/context.h"
 #include "analyzer/reports/words/diff_words.h"
 #include "analyzer/reports/words/operator_words.h"
-#include "analyzer/table/render.h"
 #include "analyzer/table/for_people.h"
+#include "analyzer/table/render.h"
 
 namespace ridgeline {
 namespace {
@@ -68,7 +68,8 @@ void describe_pair(RowBuilder row, const Comparison& changes, const Pair& pair) 
   const Profile::Entry* either = pair.after != nullptr ? pair.after : pair.before;
   if (pair.after != nullptr) row.stands_for(std::make_shared<Members>(pair.after->members));
   row.add("rank", value_of(phase.rank), Unit::none, "Rank", shown_if_several(std::mem_fn(&ComparedPhase::rank)))
-      .add("phase", std::string(name_of(phase.phase)), Unit::none, "Phase", shown_if_several(std::mem_fn(&ComparedPhase::phase)))
+      .add("phase", std::string(name_of(phase.phase)), Unit::none, "Phase",
+           shown_if_several(std::mem_fn(&ComparedPhase::phase)))
       .add("name", pair.name)
       .add("short_name", pair.short_name, Unit::name, "Name")
       .add("shapes", either != nullptr ? shapes_cell(either->inputs, either->message_bytes, TypesShown::none) : Value(),
@@ -136,7 +137,9 @@ Table totals_of_comparison(const Comparison& changes) {
     const ComparedPhase& phase = each != nullptr ? *each : lead;
     row.add("rank", value_of(phase.rank)).add("phase", std::string(name_of(phase.phase)));
     add_estimates(row, phase.gpu, phase.step, phase.idle);
-    row.add("before_steps", phase.steps_before).add("after_steps", phase.steps_after).add("paired_by", name_of(phase.paired_by, kPairingNames));
+    row.add("before_steps", phase.steps_before)
+        .add("after_steps", phase.steps_after)
+        .add("paired_by", name_of(phase.paired_by, kPairingNames));
     if (each == nullptr || phase.process != lead.process) return;
     steps_before += phase.steps_before;
     steps_after += phase.steps_after;
@@ -185,7 +188,8 @@ std::string why_it_cannot_pass(const Trace& trace, const char* side) {
   using enum Anomaly;
   constexpr std::array kLossesOnTheHost{operators_not_recorded, memory_not_recorded, too_many_open_slices};
   for (const Warning& warning : trace.header().warnings) {
-    if (warning.is_loss && std::ranges::none_of(kLossesOnTheHost, [&](Anomaly each) { return info(each).code == warning.code; }))
+    if (warning.is_loss &&
+        std::ranges::none_of(kLossesOnTheHost, [&](Anomaly each) { return info(each).code == warning.code; }))
       return fmt::format("{} may lack GPU work ({}), so the gate cannot pass it. Record it again.", side, warning.code);
   }
   return "";
@@ -203,7 +207,8 @@ std::string why_the_gate_fails(ReportContext& context, const Comparison& changes
     return fmt::format("{} time grew by more than {}%{}.", measure, percent, where_in_words(changes, *phase));
   }
   for (const Comparison::Unmatched& each : changes.unmatched) {
-    if (!each.phase && known(each.rank)) return unmatched_in_words(each) + " The gate needs the same ranks on both sides.";
+    if (!each.phase && known(each.rank))
+      return unmatched_in_words(each) + " The gate needs the same ranks on both sides.";
   }
   const std::string of_after = why_it_cannot_pass(context.trace(context.request.traces.size() - 1), "AFTER");
   return of_after.empty() ? why_it_cannot_pass(context.trace(0), "BEFORE") : of_after;
@@ -216,10 +221,12 @@ Report make_diff(ReportContext& context) {
   const std::optional<double> gate = gate_percent(context);
   const auto [before_filter, before_steps] = part_of_trace(context, "--before", 0);
   const auto [after_filter, after_steps] = part_of_trace(context, "--after", last);
-  const Comparison changes = compare({Selection(context.trace(0), before_filter), before_steps},
-                                     {Selection(context.trace(last), after_filter), after_steps}, context.choice<DiffRows>("--by"));
+  const Comparison changes =
+      compare({Selection(context.trace(0), before_filter), before_steps},
+              {Selection(context.trace(last), after_filter), after_steps}, context.choice<DiffRows>("--by"));
   const Bars bars{{{"before", rounded(changes.gpu.before)}, {"after", rounded(changes.gpu.after)}}};
-  Report report{table_of(changes.pairs, context.rows, [&](RowBuilder row, const Pair& pair) { describe_pair(row, changes, pair); }),
+  Report report{table_of(changes.pairs, context.rows,
+                         [&](RowBuilder row, const Pair& pair) { describe_pair(row, changes, pair); }),
                 totals_of_comparison(changes),
                 {conclusion_of_comparison(changes), context.request.audience == Audience::viewer ? bars : Bars{},
                  Rows{}, Notes{Notes::Role::remark, swaps_in_words(changes.pairs)}}};
@@ -244,7 +251,6 @@ ReportKind diff_report() {
       {.flag = "--by",
        .help = "A row per operator and shapes (default), or per operator",
        .kind = ReportOption::Kind::choice,
-       .title = "Rows",
        .choices = {{"shape", "By shapes", DiffRows::by_shape}, {"name", "By name", DiffRows::by_name}}}};
   return {"diff",
           "Diff",

@@ -132,12 +132,13 @@ Report make_memory(ReportContext& context) {
   const Selection unnarrowed(trace, context.filter());
   const std::optional<ProcessSteps> run = steps_of_main_process(unnarrowed, context.steps);
   const Notes growth{Notes::Role::remark, growth_in_words(trace, run ? growth_of(*run) : std::nullopt)};
-  return {.table = std::move(table),
-          .totals = totals_of_pools(trace, pools),
-          .blocks = {conclusion_of(stories_of(selection, pools)), growth, Rows{}, footing(what_rows_hold(trace, pools))},
-          .if_empty = !pools.empty() ? "Nothing was held."
-                                     : "Nothing was allocated while it was recorded, or tensors were left out. " +
-                                           how_to_see_tensors(trace.header())};
+  return {
+      .table = std::move(table),
+      .totals = totals_of_pools(trace, pools),
+      .blocks = {conclusion_of(stories_of(selection, pools)), growth, Rows{}, footing(what_rows_hold(trace, pools))},
+      .if_empty = !pools.empty() ? "Nothing was held."
+                                 : "Nothing was allocated while it was recorded, or tensors were left out. " +
+                                       how_to_see_tensors(trace.header())};
 }
 
 }  // namespace

@@ -49,8 +49,8 @@ ReportOptions event_options() {
 }
 
 ReportOptions all_steps_option() {
-  return {
-      {"--all-steps", "Read the events of every step, rather than of a few that stand for all", ReportOption::Kind::toggle, "Read every step"}};
+  return {{"--all-steps", "Read the events of every step, rather than of a few that stand for all",
+           ReportOption::Kind::toggle, "Read every step"}};
 }
 
 ReportOptions joined(std::initializer_list<ReportOptions> lists) {
@@ -76,7 +76,8 @@ StepOptions step_options_of(const ReportArguments& arguments) {
   StepOptions steps{argument(arguments, "--step"), arguments.contains("--all-steps")};
   if (const std::optional<std::string> phase = argument(arguments, "--phase")) {
     const auto* found = std::ranges::find(kPhaseNames, *phase);
-    if (found == kPhaseNames.end()) throw Error("--phase cannot be '{}'. It is one of {}.", *phase, fmt::join(kPhaseNames, ", "));
+    if (found == kPhaseNames.end())
+      throw Error("--phase cannot be '{}'. It is one of {}.", *phase, fmt::join(kPhaseNames, ", "));
     steps.phase = static_cast<Phase>(found - kPhaseNames.begin());
   }
   const std::optional<std::string> numbers = argument(arguments, "--steps");

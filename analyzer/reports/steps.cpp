@@ -1,11 +1,11 @@
 // The `steps` report.
 #include "analyzer/base/text.h"
+#include "analyzer/model/frameworks/registry.h"
 #include "analyzer/reports/charts/step_figure.h"
 #include "analyzer/reports/context.h"
 #include "analyzer/reports/step_columns.h"
 #include "analyzer/reports/words/memory_words.h"
 #include "analyzer/reports/words/step_words.h"
-#include "analyzer/model/frameworks/registry.h"
 #include "analyzer/steps/stored_events.h"
 
 namespace ridgeline {
@@ -39,7 +39,9 @@ class ListedSteps {
   }
 
  private:
-  static bool lists_gaps(const ProcessSteps& run) { return run.options().phase && !consists_of_steps(*run.options().phase); }
+  static bool lists_gaps(const ProcessSteps& run) {
+    return run.options().phase && !consists_of_steps(*run.options().phase);
+  }
 
   const std::vector<ProcessSteps>& runs_;
   size_t position_ = 0;
@@ -71,15 +73,18 @@ Table steps_table(const Trace& trace, const std::vector<ProcessSteps>& runs, con
         .add("name", has_name ? Value(trace.text(step.marker)) : Value())
         .add("rank", value_of(rank), Unit::none, "Rank", shown_if(runs.size() > 1))
         .add("pid", value_of(pid))
-        .add("device", value_of(known(step.device) ? trace.header().devices[step.device].ordinal : kUnknown), Unit::none, "GPU", shown_if(has_devices))
+        .add("device", value_of(known(step.device) ? trace.header().devices[step.device].ordinal : kUnknown),
+             Unit::none, "GPU", shown_if(has_devices))
         .add("phase", std::string(name_of(step.phase())))
         .add("kind", step.is_steady() ? Value(kind_in_words(step)) : Value(), Unit::none, "Kind", shown_if(has_kinds))
         .add("warmup", step.warm_up != WarmUp::none)
         .add("start_ns", step.time.from, Unit::ns, "Start", Shown::if_room)
         .add("span_ns", step.ledger.span_ns(), Unit::ns, "Span")
         .add("compute_ns", step.ledger[Account::compute], Unit::ns, "Compute", shown_if(has_gpu))
-        .add("communication_ns", step.ledger[Account::communication], Unit::ns, "Communication", shown_if(all[Account::communication] > 0))
-        .add("copy_ns", step.ledger[Account::copy], Unit::ns, "Copy", shown_if(all[Account::copy] > 0 || (has_gpu && all.span_ns() == 0)))
+        .add("communication_ns", step.ledger[Account::communication], Unit::ns, "Communication",
+             shown_if(all[Account::communication] > 0))
+        .add("copy_ns", step.ledger[Account::copy], Unit::ns, "Copy",
+             shown_if(all[Account::copy] > 0 || (has_gpu && all.span_ns() == 0)))
         .add("idle_ns", step.ledger[Account::idle], Unit::ns, "Idle", shown_if(has_gpu))
         .add("idle_by_cause", causes_cell(step.ledger.idle_by_cause), Unit::none, "Most of it", Shown::unless_cramped)
         .add("launches", step.launches, Unit::count, "Launches", has_gpu ? Shown::if_ample_room : Shown::never)
@@ -108,7 +113,8 @@ std::shared_ptr<const Figure> figure_of_steps(const std::vector<ProcessSteps>& r
     const Step* step = listed.next();
     if (step == nullptr) break;
     if (!members.contains(item)) continue;
-    std::string title = step->number > 0 ? fmt::format("step {}", step->number) : "the time from " + format_duration(step->time.from);
+    std::string title =
+        step->number > 0 ? fmt::format("step {}", step->number) : "the time from " + format_duration(step->time.from);
     if (runs.size() > 1 && known(listed.rank())) title += fmt::format(" of rank {}", listed.rank());
     figure->bars.push_back({title, step->ledger, warm_up_in_words(*step), members[item]});
   }
@@ -119,12 +125,12 @@ std::string how_steps_were_found(const ProcessSteps& run, const StepGroup& group
   const std::string marker = group.last.marker != 0 ? run.trace().text(group.last.marker) : "";
   switch (group.finder().marking) {
     case Marking::whole_step:
-      return fmt::format("Steps are the ranges named {}.", run.options().marker.value_or(std::string(without_number(marker))));
-    case Marking::end_of_step: return fmt::format("A step ends with {}, or with the last of several optimisers.", marker);
+      return fmt::format("Steps are the ranges named {}.",
+                         run.options().marker.value_or(std::string(without_number(marker))));
+    case Marking::end_of_step: return fmt::format("A step ends with {}.", marker);
     case Marking::forward_pass: return "A step is one pass of the language model. Time between requests is a pause.";
     case Marking::call: return "A step is one call of the model, with what usually comes before and after it.";
-    case Marking::repetition:
-      return "Steps are the pattern that repeats. --step names a range that marks them.";
+    case Marking::repetition: return "Steps are the pattern that repeats. --step names a range that marks them.";
     case Marking::none: break;
   }
   return run.is_whole_run() ? "A run without repetition is one step." : "";
@@ -136,7 +142,9 @@ Report make_steps(ReportContext& context) {
   const std::optional<MemoryGrowth> growth = runs.empty() ? std::nullopt : growth_of(runs[0]);
   Report report{.table = steps_table(selection.trace(), runs, context.rows),
                 .totals = totals_of_steps(runs.empty() ? nullptr : runs.data(), growth),
-                .if_empty = context.steps.phase ? fmt::format("There is no {} phase here.", name_of(*context.steps.phase)) : kNoSteps};
+                .if_empty = context.steps.phase
+                                ? fmt::format("There is no {} phase here.", name_of(*context.steps.phase))
+                                : kNoSteps};
   if (context.request.wants_figure) report.figure = figure_of_steps(runs, report.table);
   if (runs.empty() || runs[0].main() == nullptr) return report;
   const ProcessSteps& first = runs[0];

@@ -11,11 +11,11 @@
 #include "analyzer/reports/ops/views.h"
 #include "analyzer/reports/step_columns.h"
 #include "analyzer/reports/summary/step_work.h"
-#include "analyzer/table/render.h"
 #include "analyzer/reports/words/device_words.h"
 #include "analyzer/reports/words/memory_words.h"
 #include "analyzer/reports/words/roofline_words.h"
 #include "analyzer/reports/words/step_words.h"
+#include "analyzer/table/render.h"
 
 namespace ridgeline {
 namespace {
@@ -174,9 +174,10 @@ void lead_with_steps(const ProcessSteps& run, const Roofline& roofline, SummaryL
 
 Sections sections_of(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth, const Advice& advice) {
   const StepGroup* main = run != nullptr ? run->main() : nullptr;
-  return {{"step", as_json_object(totals_of_steps(run, growth, advice.is_sampled))},
-          {"ledger", main != nullptr ? as_json_object(ledger_of(*main)) : "null"},
-          {"advice", as_json_array(findings_table(advice.findings, main != nullptr ? main->unrecorded_mean_ns() : 0, {}))}};
+  return {
+      {"step", as_json_object(totals_of_steps(run, growth, advice.is_sampled))},
+      {"ledger", main != nullptr ? as_json_object(ledger_of(*main)) : "null"},
+      {"advice", as_json_array(findings_table(advice.findings, main != nullptr ? main->unrecorded_mean_ns() : 0, {}))}};
 }
 
 Notes basis_of_bounds(const Header& header, const Roofline& roofline) {
@@ -195,7 +196,8 @@ Report make_summary(ReportContext& context) {
   Notes memory{Notes::Role::remark};
   // A range is not made of whole steps, and memory is selected by time alone.
   const Selection unnarrowed(selection.trace(), {context.filter().time});
-  const std::optional<ProcessSteps> run = selection.filter().range ? std::nullopt : steps_of_main_process(unnarrowed, context.steps);
+  const std::optional<ProcessSteps> run =
+      selection.filter().range ? std::nullopt : steps_of_main_process(unnarrowed, context.steps);
   const std::optional<MemoryGrowth> growth = run ? growth_of(*run) : std::nullopt;
   if (run && run->main() != nullptr) lead_with_steps(*run, roofline, lead);
   if (!selection.filter().range) memory.lines = {memory_in_brief(selection)};

@@ -14,7 +14,8 @@ WarmUp warm_up_of(const MeasuredStep& step) { return step.parts[0].warm_up; }
 std::pair<Phase, uint64_t> phase_and_model(const MeasuredStep& step) { return {activity_of(step), step.traits.model}; }
 
 int64_t least_idle_ns(const MeasuredStep& step) {
-  return std::ranges::min(step.parts, {}, [](const Step& part) { return part.ledger[Account::idle]; }).ledger[Account::idle];
+  return std::ranges::min(step.parts, {}, [](const Step& part) { return part.ledger[Account::idle]; })
+      .ledger[Account::idle];
 }
 
 void set_warm_up(MeasuredStep& step, WarmUp reason, int64_t explained_ns) {
@@ -74,7 +75,8 @@ void StepClassifier::give_phases(std::span<MeasuredStep> batch) {
   generates_ = generates_ || (passes[1] > 0 && passes[0] >= threshold::kDecodesPerPrefill * passes[1]);
   for (MeasuredStep& step : batch) {
     const StepTraits& traits = step.traits;
-    is_evaluating_ = activity_of(step) != Phase::training && (is_evaluating_ || traits.enters_evaluation || (traits.loads_data && activity_of(step) == Phase::loop));
+    is_evaluating_ = activity_of(step) != Phase::training && (is_evaluating_ || traits.enters_evaluation ||
+                                                              (traits.loads_data && activity_of(step) == Phase::loop));
     if (activity_of(step) != Phase::loop) continue;
     const TokenLookup& lookup = traits.first_lookup;
     // Where most steps do not train, they are more likely to gather experience than to evaluate.
@@ -112,7 +114,8 @@ void StepClassifier::set_warm_up_apart(const std::vector<MeasuredStep*>& steps) 
     if (is_leading && reason == WarmUp::none) reason = oddity_of_a_first_step(*step, own);
     set_warm_up(*step, reason, explained_ns);
     // The second step may be the first to allocate or to compile.
-    if (is_leading && reason == WarmUp::none && step->parts[0].number > 1) steady_series_.insert(phase_and_model(*step));
+    if (is_leading && reason == WarmUp::none && step->parts[0].number > 1)
+      steady_series_.insert(phase_and_model(*step));
     ++by_reason[reason];
   }
   const WarmUp last_reason = warm_up_of(*steps.back());

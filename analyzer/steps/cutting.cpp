@@ -59,7 +59,8 @@ std::vector<HostStep> Cutter::with_gaps_filled(const Search& search, const std::
   // What many steps do before their own part is theirs too, such as acting in reinforcement learning.
   const int64_t usual_step = lower_median(in_steps);
   const int64_t usual_gap = quantile_of({in_gaps.begin() + 1, in_gaps.end() - 1}, 2.0 / 3);
-  const int64_t most_usual = usual_gap + std::min(usual_step, share_of(usual_step, threshold::kShareOfVariation) / 2 + 2);
+  const int64_t most_usual =
+      usual_gap + std::min(usual_step, share_of(usual_step, threshold::kShareOfVariation) / 2 + 2);
   std::vector<HostStep> all;
   for (size_t i = 0; i <= steps.size(); ++i) {
     const bool is_first = i == 0 && search.place != Search::Place::between_steps && !search.follows_a_step;
@@ -92,7 +93,8 @@ Cut Cutter::cut(const HostOutline& outline, TimeRange time, bool has_steps, bool
   if (!cut.steps.empty()) {
     cut.steps = with_gaps_filled(search, cut.steps, ends_run);
   } else if (has_marks_ && !options_.is_wanted) {
-    cut.steps = found_in_gap(search, search.time, has_steps ? Search::Place::between_steps : Search::Place::before_steps);
+    cut.steps =
+        found_in_gap(search, search.time, has_steps ? Search::Place::between_steps : Search::Place::before_steps);
   }
   const auto is_resumption = [](const HostSlice* cue) { return cue->role->cue == Cue::resumed; };
   if (cut.steps.empty() && ends_run && !has_steps && !options_.is_wanted &&

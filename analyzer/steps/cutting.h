@@ -8,8 +8,9 @@
 namespace ridgeline {
 
 struct CutOptions {
-  NameTest is_wanted;         // the ranges that the user named, for which nothing else may stand in
-  bool omits_gaps = false;    // a step is its range alone, without the time since the last
+  NameTest is_wanted;          // the ranges that the user named, for which nothing else may stand in
+  bool omits_gaps = false;     // a step is its range alone, without the time since the last
+  bool expects_marks = false;  // though none has come yet
 };
 
 struct Cut {
@@ -24,6 +25,7 @@ class Cutter {
 
   // `has_steps` if one ended before this time.
   Cut cut(const HostOutline& outline, TimeRange time, bool has_steps, bool ends_run);
+  [[nodiscard]] bool has_marks() const { return has_marks_; }
 
  private:
   std::vector<HostStep> found_by(size_t finder, const Search& search) const;
@@ -32,7 +34,7 @@ class Cutter {
 
   CutOptions options_;
   FinderMemory memory_;
-  bool has_marks_ = false;
+  bool has_marks_ = options_.expects_marks;
   bool trains_ = false;
   int depth_ = 0;
 };

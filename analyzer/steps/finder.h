@@ -10,12 +10,12 @@ namespace ridgeline {
 
 // A step on the host's clock.
 struct HostStep {
-  TimeRange time;               // of what is surely its own
-  Id marker = 0;                // the name of the slice that marks it
-  uint64_t model = 0;           // that it calls, if a finder tells its steps apart by that
-  Phase phase = Phase::loop;    // if the finder knows better
+  TimeRange time;             // of what is surely its own
+  Id marker = 0;              // the name of the slice that marks it
+  uint64_t model = 0;         // that it calls, if a finder tells its steps apart by that
+  Phase phase = Phase::loop;  // if the finder knows better
   int64_t tokens = 0;
-  bool stands_alone = false;    // the time before it is never part of it
+  bool stands_alone = false;  // the time before it is never part of it
 
   // Finders leave these as they are.
   int64_t since_ns = kUnknown;  // its start, with the time before it that it takes in

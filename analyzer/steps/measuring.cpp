@@ -17,7 +17,7 @@ void MeasuredStep::prepend(const MeasuredStep& earlier) {
     }
     own->time.from = before.time.from;
     own->ledger.add(before.ledger);
-    for (int64_t Step::*sum : {&Step::launches, &Step::gpu_ns, &Step::events, &Step::recording_ns})
+    for (int64_t Step::* sum : {&Step::launches, &Step::gpu_ns, &Step::events, &Step::recording_ns})
       accumulate((*own).*sum, before.*sum);
   }
   for (Step& part : parts) {
@@ -27,7 +27,8 @@ void MeasuredStep::prepend(const MeasuredStep& earlier) {
   }
   const StepTraits& more = earlier.traits;
   traits.names |= more.names;
-  for (bool StepTraits::*any : {&StepTraits::trains, &StepTraits::loads_data, &StepTraits::enters_evaluation, &StepTraits::saves})
+  for (bool StepTraits::* any :
+       {&StepTraits::trains, &StepTraits::loads_data, &StepTraits::enters_evaluation, &StepTraits::saves})
     traits.*any = traits.*any || more.*any;
   traits.allocations += more.allocations;
   for (size_t i = 0; i < kWarmUpReasons; ++i) accumulate(traits.signs_ns.at(i), more.signs_ns.at(i));

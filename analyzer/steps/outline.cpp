@@ -14,6 +14,7 @@ class Outliner {
   void read() {
     const Events& events = outline_.events;
     const std::span<const DeviceWork> work = events.work_launched_in(time_);
+    actions_.reserve(events.size());
     auto next = work.begin();
     for (const HostSlice& slice : events.slices_starting_in({kUnknown, time_.to})) {
       for (; next != work.end() && next->launch.from < slice.start; ++next) add(*next);
@@ -101,7 +102,8 @@ class Outliner {
     Action& action = actions_[*thread.outermost];
     if (role.pass == Pass::backward) action.trains = action.is_backward = true;
     // Autocast turns gradients on for a moment, inside an operator, to convert a weight.
-    if (slice.start == action.from || role.is_compiled) action.has_gradients = action.has_gradients || slice.has_gradients;
+    if (slice.start == action.from || role.is_compiled)
+      action.has_gradients = action.has_gradients || slice.has_gradients;
     action.applies_weights = action.applies_weights || role.applies_weights;
     action.is_compiled = action.is_compiled || role.is_compiled;
     if (action.lookup == nullptr && role.lookup.tokens > 0) action.lookup = &role.lookup;

@@ -33,7 +33,8 @@ struct Habits {
   bool pauses_rarely = false;
 
   [[nodiscard]] bool is_long(int64_t own_gap_ns) const {
-    return own_gap_ns - gap_ns > std::max(threshold::kStepsInAPause * (length_ns + gap_ns), threshold::kShortestPauseNs);
+    return own_gap_ns - gap_ns >
+           std::max(threshold::kStepsInAPause * (length_ns + gap_ns), threshold::kShortestPauseNs);
   }
 
   void settle() {
@@ -43,7 +44,7 @@ struct Habits {
     waits_for_requests = !trains && gaps.size() >= kFewestRequests &&
                          gap_ns > share_of(length_ns, threshold::kShareOfAWait) &&
                          quantile_of(gaps, 0.75) > threshold::kSpreadOfWaits * quantile_of(gaps, 0.25);
-    if (waits_for_requests) gap_ns = quantile_of(gaps, 0);
+    if (waits_for_requests) gap_ns = 0;
     // A stall that keeps coming is part of the loop.
     pauses_rarely = std::ranges::count_if(gaps, [&](int64_t each) { return is_long(each); }) <=
                     std::max<int64_t>(2, share_of(std::ssize(gaps), threshold::kShareOfStepsWithPauses));
@@ -69,7 +70,9 @@ bool has_checkpoints(Actions actions, const std::vector<HostStep>& steps) {
   std::set<ptrdiff_t> saving_steps;
   for (const Action& action : actions) {
     if (action.type == Action::Type::saving)
-      saving_steps.insert(std::ranges::upper_bound(steps, action.from, {}, [](const HostStep& each) { return each.time.from; }) - steps.begin());
+      saving_steps.insert(
+          std::ranges::upper_bound(steps, action.from, {}, [](const HostStep& each) { return each.time.from; }) -
+          steps.begin());
   }
   return !saving_steps.empty() && saving_steps.size() <= std::max<size_t>(2, steps.size() / 2);
 }
@@ -104,7 +107,8 @@ void set_pauses_apart(const Search& search, std::vector<HostStep>& steps) {
   for (size_t i = 0; i < steps.size(); ++i) {
     HostStep& step = steps[i];
     if (saves) cut_off_saving(search.actions, step);
-    const Gap& gap = gaps.emplace_back(gap_before(search, resumptions, saves, i > 0 ? steps[i - 1].time.to : search.time.from, step));
+    const Gap& gap = gaps.emplace_back(
+        gap_before(search, resumptions, saves, i > 0 ? steps[i - 1].time.to : search.time.from, step));
     Habits& own = habits[series_of(step)];
     own.trains = trains;
     own.lengths.push_back(step.time.to - gap.own_from_ns);
@@ -119,8 +123,8 @@ void set_pauses_apart(const Search& search, std::vector<HostStep>& steps) {
     const int64_t length_ns = gap.own_from_ns - gap.from_ns;
     // Going from one kind of step to another is neither's.
     const bool changes = i > 0 && !follows_its_like(i) && length_ns - usual.gap_ns > usual.length_ns;
-    const bool is_pause = gap.is_interrupted || changes || usual.waits_for_requests ||
-                          (usual.pauses_rarely && usual.is_long(length_ns));
+    const bool is_pause =
+        gap.is_interrupted || changes || usual.waits_for_requests || (usual.pauses_rarely && usual.is_long(length_ns));
     const bool is_first = i == 0 && !search.follows_a_step;
     step.since_ns = is_first || step.stands_alone ? step.time.from
                     : is_pause ? std::max({gap.from_ns, gap.resumed_ns, gap.own_from_ns - usual.gap_ns})

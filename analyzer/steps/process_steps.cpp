@@ -15,12 +15,17 @@ constexpr size_t kMostSlicesKeptOpen = 8192;
 }  // namespace
 
 ProcessStepBuilder::ProcessStepBuilder(const Header& header, Id process, CutOptions options, size_t events_per_window)
-    : header_(header), process_(process), events_per_window_(events_per_window), cutter_(std::move(options)), writer_(process) {}
+    : header_(header),
+      process_(process),
+      events_per_window_(events_per_window),
+      cutter_(std::move(options)),
+      writer_(process) {}
 
 void ProcessStepBuilder::add(const SliceRow& row) {
   if (!known(row.duration)) {
     if (open_slices_.size() >= 2 * kMostSlicesKeptOpen) {
-      for (const size_t old : std::span(open_slices_).first(kMostSlicesKeptOpen)) events_.slices[old].end = events_.slices[old].start;
+      for (const size_t old : std::span(open_slices_).first(kMostSlicesKeptOpen))
+        events_.slices[old].end = events_.slices[old].start;
       open_slices_.erase(open_slices_.begin(), open_slices_.begin() + kMostSlicesKeptOpen);
     }
     open_slices_.push_back(events_.slices.size());
@@ -85,7 +90,8 @@ MeasuredStep ProcessStepBuilder::measure_until(StepMeasurer& measurer, int64_t t
   return measured;
 }
 
-void ProcessStepBuilder::add_gap(StepMeasurer& measurer, int64_t until_ns, Phase phase, std::vector<MeasuredStep>& batch) {
+void ProcessStepBuilder::add_gap(StepMeasurer& measurer, int64_t until_ns, Phase phase,
+                                 std::vector<MeasuredStep>& batch) {
   if (steps_ == 0) phase = Phase::start_up;
   MeasuredStep& gap = batch.emplace_back(measure_until(measurer, until_ns, phase == Phase::start_up));
   for (Step& part : gap.parts) {
@@ -145,12 +151,15 @@ void ProcessStepBuilder::cut_window(const StepDatabases& databases, bool ends_ru
   Cut cut = cutter_.cut(outline, time, steps_ > 0, ends_run);
   for (HostStep& step : cut.steps) step.time.to = std::min(step.time.to, std::max(header_.end_ns, step.time.from));
 
+  was_misled_ = was_misled_ || (trains_without_marks_ && cut.is_by_marks);
   if (!ends_run) {
     const size_t in_doubt = !cut.is_by_marks ? kStepsInDoubt : 0;
     cut.steps.resize(cut.steps.size() - std::min(cut.steps.size(), in_doubt));
     // The passes before the first optimiser step are not steps, though they repeat.
-    const bool may_accumulate = steps_ == 0 && !cut.is_by_marks && std::ranges::any_of(outline.actions, &Action::is_backward);
-    if (!is_forced && (may_accumulate || cut.steps.size() <= kStepsInDoubt)) cut.steps.clear();
+    const bool may_accumulate = !cutter_.has_marks() && std::ranges::any_of(outline.actions, &Action::is_backward);
+    if (!is_forced && ((may_accumulate && !trains_without_marks_) || cut.steps.size() <= kStepsInDoubt))
+      cut.steps.clear();
+    trains_without_marks_ = trains_without_marks_ || (may_accumulate && !cut.steps.empty());
   }
   if (ends_run || is_forced || !cut.steps.empty()) {
     StepMeasurer measurer(events_, header_, process_, roles, ends_);
@@ -167,8 +176,8 @@ void ProcessStepBuilder::cut_window(const StepDatabases& databases, bool ends_ru
 }
 
 // No step has ended in the largest window.
-void ProcessStepBuilder::make_room(StepMeasurer& measurer, const HostOutline& outline, int64_t until_ns, bool opens_a_step,
-                                   std::vector<MeasuredStep>& batch) {
+void ProcessStepBuilder::make_room(StepMeasurer& measurer, const HostOutline& outline, int64_t until_ns,
+                                   bool opens_a_step, std::vector<MeasuredStep>& batch) {
   if (!has_started_ || (opens_a_step && until_ns > from_ns_)) {
     const auto launch = std::ranges::find(outline.actions, Action::Type::work, &Action::type);
     const int64_t begin_ns = opens_a_step || launch == outline.actions.end() ? until_ns : launch->from;
@@ -187,8 +196,10 @@ void ProcessStepBuilder::end_run(StepMeasurer& measurer, const HostOutline& outl
 }
 
 void ProcessStepBuilder::forget_stored_events() {
-  std::erase_if(events_.slices, [&](const HostSlice& slice) { return slice.start < from_ns_ && slice.end <= from_ns_; });
-  std::erase_if(events_.work, [&](const DeviceWork& work) { return work.launch.from < from_ns_ && work.end <= from_ns_; });
+  std::erase_if(events_.slices,
+                [&](const HostSlice& slice) { return slice.start < from_ns_ && slice.end <= from_ns_; });
+  std::erase_if(events_.work,
+                [&](const DeviceWork& work) { return work.launch.from < from_ns_ && work.end <= from_ns_; });
   open_slices_.clear();
   for (size_t i = 0; i < events_.slices.size(); ++i) {
     if (events_.slices[i].end == kForever) open_slices_.push_back(i);

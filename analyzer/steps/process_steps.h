@@ -17,7 +17,8 @@ struct StepDatabases {
 
 class ProcessStepBuilder {
  public:
-  ProcessStepBuilder(const Header& header, Id process, CutOptions options = {}, size_t events_per_window = kEventsPerWindow);
+  ProcessStepBuilder(const Header& header, Id process, CutOptions options = {},
+                     size_t events_per_window = kEventsPerWindow);
 
   // Roughly in the order of their starts.
   void add(const SliceRow& row);
@@ -27,6 +28,9 @@ class ProcessStepBuilder {
   [[nodiscard]] size_t held_events() const { return events_.size(); }
   [[nodiscard]] size_t held_work() const { return events_.work.size(); }
   [[nodiscard]] bool is_full() const { return events_.size() >= full_at_; }
+  // It took passes of training for steps, and then met the optimiser that they were accumulated for. Its steps are
+  // void, and must be found again with CutOptions::expects_marks.
+  [[nodiscard]] bool was_misled() const { return was_misled_; }
   // Stores the steps that have surely ended, and forgets their events.
   void advance(const StepDatabases& databases) { cut_window(databases, false); }
   void finish(const StepDatabases& databases);
@@ -49,11 +53,13 @@ class ProcessStepBuilder {
   size_t events_per_window_;
   size_t full_at_ = events_per_window_;
   Events events_;
-  std::vector<size_t> open_slices_;  // positions among the events
-  int64_t from_ns_ = kUnknown;       // all before it is stored, or in `unfinished_`
+  std::vector<size_t> open_slices_;         // positions among the events
+  int64_t from_ns_ = kUnknown;              // all before it is stored, or in `unfinished_`
   std::optional<MeasuredStep> unfinished_;  // the start of what is longer than any window
   int64_t steps_ = 0;
   bool has_started_ = false;  // so the start-up is stored
+  bool trains_without_marks_ = false;
+  bool was_misled_ = false;
   Cutter cutter_;
   StepEnds ends_;
   StepClassifier classifier_;

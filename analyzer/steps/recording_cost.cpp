@@ -53,14 +53,17 @@ int64_t RecordingCost::added_ns(const Events& events, const Step& step) {
   double host_gain_ns = 0;
   double device_gain_ns = 0;
   int64_t device_free_ns = step.time.from;
-  const auto excess = [](int64_t later_ns, int64_t earlier_ns) { return static_cast<double>(length_of({earlier_ns, later_ns})); };
+  const auto excess = [](int64_t later_ns, int64_t earlier_ns) {
+    return static_cast<double>(length_of({earlier_ns, later_ns}));
+  };
   const std::span<const DeviceWork> work = events.work_launched_in(step.host);
   auto next = work.begin();
   const auto launch_until = [&](int64_t time_ns) {
     for (; next != work.end() && next->launch.from < time_ns; ++next) {
       if (next->device != step.device) continue;
       const int64_t launched_ns = std::min(next->launch.to, next->start);
-      device_gain_ns = std::min(device_gain_ns + excess(launched_ns, device_free_ns), host_gain_ns + excess(device_free_ns, launched_ns));
+      device_gain_ns = std::min(device_gain_ns + excess(launched_ns, device_free_ns),
+                                host_gain_ns + excess(device_free_ns, launched_ns));
       device_free_ns = std::max(device_free_ns, next->end);
     }
   };
@@ -70,10 +73,12 @@ int64_t RecordingCost::added_ns(const Events& events, const Step& step) {
     if (slice.role->cause != IdleCause::synchronization || slice.end == kForever) continue;
     launch_until(slice.start + 1);
     if (device_free_ns <= slice.end)
-      host_gain_ns = std::min(host_gain_ns + excess(device_free_ns, slice.start), device_gain_ns + excess(slice.start, device_free_ns));
+      host_gain_ns = std::min(host_gain_ns + excess(device_free_ns, slice.start),
+                              device_gain_ns + excess(slice.start, device_free_ns));
   }
   launch_until(kForever);
-  const double gain_ns = std::min(host_gain_ns + excess(device_free_ns, step.host.to), device_gain_ns + excess(step.host.to, device_free_ns));
+  const double gain_ns = std::min(host_gain_ns + excess(device_free_ns, step.host.to),
+                                  device_gain_ns + excess(step.host.to, device_free_ns));
   return std::llround(std::min(gain_ns, static_cast<double>(step.ledger.dispatch_ns())));
 }
 

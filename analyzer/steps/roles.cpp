@@ -82,8 +82,8 @@ const SliceRole& Roles::of_name(const Label& label) {
   name = dictionary_.text(label.name);
   const bool is_operator = label.kind == SliceKind::op;
   const bool applies_weights = is_operator && means(name, Meaning::applies_weights);
-  const bool is_layer = means(name, Meaning::token_lookup) || means(name, Meaning::convolution) ||
-                        means(name, Meaning::batched_product);
+  const bool is_layer =
+      means(name, Meaning::token_lookup) || means(name, Meaning::convolution) || means(name, Meaning::batched_product);
   return role = {.name = name,
                  .name_id = label.name,
                  .kind = label.kind,

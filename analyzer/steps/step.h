@@ -69,12 +69,12 @@ inline constexpr size_t kWarmUpReasons = static_cast<size_t>(WarmUp::unknown_sta
 // A step on one device; one that uses several has one of these for each. The stretches between steps are stored as
 // steps too, without a number.
 struct Step {
-  int64_t number = 0;   // from 1
-  int64_t part = 0;     // its position among the devices of its step
-  Phase activity{};     // its phase, but a step of warm-up has that of the steps that it leads to
-  int64_t kind = 0;     // tells loops of unknown meaning apart, and the later parts of a start-up from its first
-  int64_t finder = 0;   // a position in step_finders()
-  Id marker = 0;        // the name of the slice that marks it, or 0
+  int64_t number = 0;  // from 1
+  int64_t part = 0;    // its position among the devices of its step
+  Phase activity{};    // its phase, but a step of warm-up has that of the steps that it leads to
+  int64_t kind = 0;    // tells loops of unknown meaning apart, and the later parts of a start-up from its first
+  int64_t finder = 0;  // a position in step_finders()
+  Id marker = 0;       // the name of the slice that marks it, or 0
   Id device = kUnknown;
   TimeRange run{0, 0};   // its share of the run, over all devices
   TimeRange time{0, 0};  // on its device

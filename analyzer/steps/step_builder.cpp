@@ -48,13 +48,14 @@ void StepBuilder::finish() {
   const Database& database = database_();
   const std::vector<Id> working = working_processes(header_);
   for (Id process = 0; process < std::ssize(processes_); ++process) {
-    const std::unique_ptr<ProcessStepBuilder> builder = std::move(processes_[process].builder);
-    if (builder == nullptr) continue;
-    std::ranges::count(working, process) > 0 ? builder->finish({database, database}) : delete_step_blocks(database, process);
-  }
-  for (const Id process : working) {
-    if (process < std::ssize(processes_) && processes_[process].is_put_off)
-      find_steps_in(EventReader(database, header_), process, {}, database);
+    ProcessState& state = processes_[process];
+    const bool works = std::ranges::count(working, process) > 0;
+    if (works && state.builder != nullptr) state.builder->finish({database, database});
+    const bool was_misled = state.builder != nullptr && state.builder->was_misled();
+    state.builder = nullptr;
+    if (!works || was_misled) delete_step_blocks(database, process);
+    if (works && (was_misled || state.is_put_off))
+      find_steps_in(EventReader(database, header_), process, {.expects_marks = was_misled}, database);
   }
 }
 

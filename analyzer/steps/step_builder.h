@@ -10,7 +10,7 @@ namespace ridgeline {
 class StepBuilder {
  public:
   // `database` gives the trace's own, ready for use.
-  StepBuilder(const Header& header, std::function<const Database&()> database, size_t events_per_window = kEventsPerWindow)
+  StepBuilder(const Header& header, std::function<const Database&()> database, size_t events_per_window)
       : header_(header), database_(std::move(database)), events_per_window_(events_per_window) {}
 
   template <class Row>

@@ -32,7 +32,10 @@ std::vector<Id> lanes_of_process(const EventReader& events, Id process, bool of_
   });
 }
 
-void find_steps_in(const EventReader& events, Id process, const CutOptions& options, const Database& steps) {
+namespace {
+
+// False if it was misled.
+bool try_to_find_steps(const EventReader& events, Id process, const CutOptions& options, const Database& steps) {
   ProcessStepBuilder builder(events.header(), process, options);
   EventReader::Cursor<SliceRow> slices(events, lanes_of_process(events, process, false), {});
   EventReader::Cursor<WorkRow> work(events, lanes_of_process(events, process, true), {});
@@ -43,11 +46,21 @@ void find_steps_in(const EventReader& events, Id process, const CutOptions& opti
       events.database().fail_as_damaged("an event has an impossible time");
     builder.add(*row);
   };
-  while (std::min(slices.next_start(), work.next_start()) != kForever) {
+  while (std::min(slices.next_start(), work.next_start()) != kForever && !builder.was_misled()) {
     slices.next_start() <= work.next_start() ? add_next(slices) : add_next(work);
     if (builder.is_full()) builder.advance({events.database(), steps});
   }
   builder.finish({events.database(), steps});
+  return !builder.was_misled();
+}
+
+}  // namespace
+
+void find_steps_in(const EventReader& events, Id process, CutOptions options, const Database& steps) {
+  if (try_to_find_steps(events, process, options, steps)) return;
+  delete_step_blocks(steps, process);
+  options.expects_marks = true;
+  try_to_find_steps(events, process, options, steps);
 }
 
 void rebuild_steps(const Trace& trace, const Database& writable) {

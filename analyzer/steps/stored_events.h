@@ -13,7 +13,7 @@ std::vector<Id> working_processes(const Header& header);
 std::vector<Id> lanes_of_process(const EventReader& events, Id process, bool of_streams);
 
 // Reads all of the process's events, and stores its steps in `steps`.
-void find_steps_in(const EventReader& events, Id process, const CutOptions& options, const Database& steps);
+void find_steps_in(const EventReader& events, Id process, CutOptions options, const Database& steps);
 
 // Replaces the steps of every process. `writable` is a second connection to the trace.
 void rebuild_steps(const Trace& trace, const Database& writable);

@@ -14,8 +14,8 @@ constexpr size_t kBytesPerBlock = 16'000;
 template <class Visit>
 void for_each_prediction(const Step& previous, const Step& step, const Visit& visit) {
   const auto sum = [](const auto& values) { return std::accumulate(values.begin(), values.end(), uint64_t{0}); };
-  for (int64_t Step::*field : {&Step::number, &Step::kind, &Step::finder, &Step::marker, &Step::device, &Step::launches,
-                               &Step::events, &Step::tokens, &Step::input_sizes})
+  for (int64_t Step::* field : {&Step::number, &Step::kind, &Step::finder, &Step::marker, &Step::device,
+                                &Step::launches, &Step::events, &Step::tokens, &Step::input_sizes})
     visit([=](Step& each) -> int64_t& { return each.*field; }, previous.*field);
   visit([](Step& each) -> int64_t& { return each.ledger.accounts.back(); }, sum(step.ledger.idle_by_cause));
   visit([](Step& each) -> int64_t& { return each.gpu_ns; }, step.ledger.accounts.front());
@@ -57,7 +57,8 @@ bool is_sound(const Step& step, const Header& header) {
          is_below(step.finder, step_finders().size()) && is_below(step.part, header.devices.size() + 1) &&
          (!known(step.device) || is_below(step.device, header.devices.size())) && is_time(step.run) &&
          is_time(step.time) && is_time(step.host) && is_sound(step.ledger) &&
-         std::ranges::all_of(std::array{step.number, step.kind, step.launches, step.events, step.recording_ns}, kIsAmount) &&
+         std::ranges::all_of(std::array{step.number, step.kind, step.launches, step.events, step.recording_ns},
+                             kIsAmount) &&
          step.recording_ns <= step.ledger.span_ns();
 }
 
@@ -90,7 +91,8 @@ void StepWriter::finish(const Database& database, const Header& header) {
   for (const StepGroup& group : totals.groups) {
     append_record<GroupTotals>(bytes, group);
     append_varint(bytes, std::ssize(group.sample));
-    for (const WeightedStep& each : group.sample) append_record(bytes, WeightedStep{residue_of(each.step, {}), each.weight});
+    for (const WeightedStep& each : group.sample)
+      append_record(bytes, WeightedStep{residue_of(each.step, {}), each.weight});
   }
   write_step_block(database, {process_, kTotalsSubject}, bytes);
 }
@@ -106,9 +108,11 @@ StepTotals stored_totals(const Database& database, const Header& header, Id proc
     for (int64_t left = reader.number(); left > 0 && !reader.damaged; --left) {
       WeightedStep& each = group.sample.emplace_back(read_record<WeightedStep>(reader));
       each.step = restored(each.step, {});
-      are_sound = are_sound && is_sound(each.step, header) && each.weight > 0 && each.weight <= static_cast<double>(group.count);
+      are_sound = are_sound && is_sound(each.step, header) && each.weight > 0 &&
+                  each.weight <= static_cast<double>(group.count);
     }
-    are_sound = are_sound && is_sound(group.first, header) && is_sound(group.last, header) && !group.sample.empty() && std::ranges::all_of(group.slowest, [&](const Step& each) { return is_sound(each, header); });
+    are_sound = are_sound && is_sound(group.first, header) && is_sound(group.last, header) && !group.sample.empty() &&
+                std::ranges::all_of(group.slowest, [&](const Step& each) { return is_sound(each, header); });
   }
   if (reader.damaged || !are_sound) database.fail_as_damaged("the totals of its steps cannot be read");
   return totals;

@@ -34,7 +34,8 @@ StepTotals stored_totals(const Database& database, const Header& header, Id proc
 // Gives the steps, and the stretches between them, in order. It may start some way before the number and the time.
 class StepCursor {
  public:
-  StepCursor(const Database& database, const Header& header, Id process, int64_t number = 0, int64_t time_ns = kUnknown);
+  StepCursor(const Database& database, const Header& header, Id process, int64_t number = 0,
+             int64_t time_ns = kUnknown);
 
   // Good until the next call. Null after the last.
   const Step* next();

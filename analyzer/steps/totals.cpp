@@ -16,10 +16,18 @@ void add_length(Distribution& lengths, int64_t ns) {
   if (lengths.count == kMostExactLengths) {
     for (const int64_t earlier : std::exchange(lengths, {}).values) lengths.add(earlier, Precision::bucketed);
   }
-  lengths.add(ns, lengths.count < kMostExactLengths && lengths.buckets.empty() ? Precision::exact : Precision::bucketed);
+  lengths.add(ns,
+              lengths.count < kMostExactLengths && lengths.buckets.empty() ? Precision::exact : Precision::bucketed);
 }
 
 double size_of(const Step& step) { return static_cast<double>(step.ledger.span_ns()) + 1; }
+
+// Four to each doubling.
+int class_of(const Step& step) {
+  const auto size = static_cast<uint64_t>(step.ledger.span_ns());
+  const int shift = std::max(0, static_cast<int>(std::bit_width(size)) - 3);
+  return 4 * shift + static_cast<int>(size >> shift);
+}
 
 // Priority sampling, after Duffield, Lund and Thorup. Chance comes from the step's number, so reports are repeatable.
 double priority_of(const Step& step) {
@@ -64,9 +72,10 @@ void StepAdder::add(const Step& step) {
   add_length(group.lengths, step.ledger.span_ns());
   add_length(group.unrecorded_lengths, step.ledger.span_ns() - step.recording_ns);
 
+  ++group.counts_by_class[class_of(step)];
   std::vector<Candidate>& candidates = group.candidates;
   const double priority = priority_of(step);
-  if (candidates.size() > kSampledSteps) {
+  if (candidates.size() == kSampledSteps) {
     if (priority <= candidates.front().priority) return;
     std::ranges::pop_heap(candidates, std::greater{}, &Candidate::priority);
     candidates.pop_back();
@@ -80,24 +89,26 @@ StepGroup StepAdder::finish(Group& group) {
   done.median_ns = std::llround(group.lengths.median().value_or(0));
   done.unrecorded_median_ns = std::llround(group.unrecorded_lengths.median().value_or(0));
   done.p95_ns = std::llround(group.lengths.at_rank((95 * done.count + 99) / 100 - 1));
-  const bool has_all = std::ssize(group.candidates) == done.count;
-  const double threshold = has_all ? 0 : group.candidates.front().priority;
-  double sure = 0;
-  double by_chance = 0;
-  for (const Candidate& each : std::span(group.candidates).subspan(has_all ? 0 : 1)) {
-    const double weight = std::max(1.0, threshold / size_of(each.step));
-    (weight > 1 ? by_chance : sure) += weight;
-    done.sample.push_back({each.step, weight});
+  // Each class of length gets its true count. One without a step in the sample goes to the next that has one.
+  std::map<int, std::pair<double, double>> classes;  // the steps, and those in the sample
+  for (const Candidate& each : group.candidates) ++classes[class_of(each.step)].second;
+  for (const auto& [length, count] : group.counts_by_class) {
+    const auto next = classes.lower_bound(length);
+    (next != classes.end() ? next : std::prev(next))->second.first += static_cast<double>(count);
   }
-  for (WeightedStep& each : done.sample) {
-    if (each.weight > 1) each.weight *= (static_cast<double>(done.count) - sure) / by_chance;
+  for (const Candidate& each : group.candidates) {
+    const auto [steps, sampled] = classes.at(class_of(each.step));
+    done.sample.push_back({each.step, steps / sampled});
   }
-  sort_stably(done.sample, {}, [](const WeightedStep& each) { return std::pair(size_of(each.step), each.step.number); });
+  sort_stably(done.sample, {},
+              [](const WeightedStep& each) { return std::pair(size_of(each.step), each.step.number); });
   return done;
 }
 
 StepTotals StepAdder::totals() && {
-  const auto busy_ns = [](const Group* group) { return group->totals.ledger.span_ns() - group->totals.ledger[Account::idle]; };
+  const auto busy_ns = [](const Group* group) {
+    return group->totals.ledger.span_ns() - group->totals.ledger[Account::idle];
+  };
   std::map<std::pair<Phase, int64_t>, Group*> busiest;
   for (auto& [key, group] : groups_) {
     if (group.totals.count == 0) continue;

@@ -80,7 +80,8 @@ class StepAdder {
     GroupTotals totals;
     Distribution lengths;
     Distribution unrecorded_lengths;
-    std::vector<Candidate> candidates;  // a heap, with the least priority on top
+    std::map<int, int64_t> counts_by_class;  // of length
+    std::vector<Candidate> candidates;       // a heap, with the least priority on top
   };
 
   static StepGroup finish(Group& group);

@@ -98,7 +98,8 @@ void RowStream::write(const Row& row) {
   out_ << (std::exchange(is_first_, false) ? "\n  " : ",\n  ") << to_json(columns_, row);
 }
 
-void RowStream::finish(const std::optional<Table>& totals, const std::vector<Warning>& warnings, std::ostream& aside, const Sections& sections) {
+void RowStream::finish(const std::optional<Table>& totals, const std::vector<Warning>& warnings, std::ostream& aside,
+                       const Sections& sections) {
   if (format_ == Format::csv) {
     for (const Warning& warning : warnings) aside << for_people(warning) << '\n';
     return;

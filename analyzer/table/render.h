@@ -29,7 +29,7 @@ class RowStream {
   RowStream(const std::vector<Column>& columns, Format format, std::ostream& out);
   void write(const Row& row);
   void finish(const std::optional<Table>& totals, const std::vector<Warning>& warnings, std::ostream& aside,
- const Sections& sections = {});
+              const Sections& sections = {});
 
  private:
   const std::vector<Column>& columns_;

@@ -11,7 +11,7 @@ namespace ridgeline::launcher {
 namespace {
 
 // An empty trace, and the room that a recording keeps for finishing.
-constexpr rlim_t kSmallestLimitBytes = 640'000;
+constexpr rlim_t kSmallestLimitBytes = 704'000;
 
 std::optional<rlimit> inherited;
 

@@ -18,8 +18,11 @@ class MadeTrace {
   explicit MadeTrace(const IngestOptions& options = {})
       : file_(fs::path(testing::TempDir()) / ("made-" + std::to_string(++made_))),
         ingest_(std::make_unique<Ingest>(file_.path(), options)) {
-    process_ = writer().process({.source = writer().source({"host"}), .pid = 1});
+    enter_process(1);
   }
+
+  // Later events are its.
+  void enter_process(int64_t pid) { process_ = writer().process({.source = writer().source({"host"}), .pid = pid}); }
 
   Ingest& ingest() { return *ingest_; }
   [[nodiscard]] const fs::path& path() const { return file_.path(); }
@@ -28,6 +31,11 @@ class MadeTrace {
   void slice(SliceKind kind, const std::string& name, int64_t start, int64_t end, int64_t tid = 1,
              int64_t correlation = 0) {
     add_slice({kind, CallRole::other, writer().text(name)}, tid, start, {.end = end, .correlation = correlation});
+  }
+
+  void backward(int64_t start, int64_t end) {
+    add_slice({.kind = SliceKind::op, .name = writer().text("MmBackward0"), .pass = Pass::backward}, 1, start,
+              {.end = end});
   }
 
   void end(int64_t time, int64_t correlation = 0) {

@@ -19,8 +19,8 @@ from harness import HAS_GPU, PROF_ANALYZE, PROF_RUN, ROOT, SHARED
 LOOPS = ROOT / "tests/bench/loops"
 
 
-def totals_of(trace):
-    command = [PROF_ANALYZE, "steps", trace, "--format", "json", "--limit", "1"]
+def totals_of(trace, phase):
+    command = [PROF_ANALYZE, "steps", trace, "--format", "json", "--limit", "1", *(["--phase", phase] if phase else [])]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["totals"]
 
 
@@ -28,7 +28,7 @@ def score(cases):
     """Each case is a name, a trace and its truth."""
     right = []
     for name, trace, truth in cases:
-        found = totals_of(trace)
+        found = totals_of(trace, truth.get("phase"))
         is_right = abs(found["steps"] - truth["steps"]) <= 1
         line = f"{name:<48} {found['step_source']:<13} {found['steps']:>5} of {truth['steps']:<5}"
         if "recorded_ms" in truth:

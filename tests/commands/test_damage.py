@@ -167,7 +167,22 @@ def change_a_cell(path, chance):
             database.execute(f'UPDATE OR IGNORE {table} SET "{column}" = ? WHERE "{column}" IS ?', (new, old))
 
 
-@pytest.mark.parametrize("name", ["summary", "steps", "advice"])
+@pytest.mark.parametrize("seed", range(12))
+def test_damaged_steps_are_refused_or_harmless(seed):
+    shutil.copy(fixture_in_current_format(), "damaged.profdb")
+    chance = random.Random(seed)
+    with closing(sqlite3.connect("damaged.profdb", isolation_level=None)) as database:
+        for number, records in database.execute("SELECT rowid, records FROM step_blocks").fetchall():
+            damaged = bytearray(records)
+            for _ in range(1 + seed % 4):
+                damaged[chance.randrange(len(damaged))] = chance.randrange(256)
+            database.execute("UPDATE step_blocks SET records = ? WHERE rowid = ?", (damaged, number))
+    for name in ("summary", "steps"):
+        result = report([name, "{trace}"], "damaged.profdb")
+        assert result.returncode == 0 or (result.returncode, "damaged" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["summary", "advice"])
 def test_a_launch_on_a_lane_that_is_missing(name):
     shutil.copy(fixture_in_current_format(), "damaged.profdb")
     with closing(sqlite3.connect("damaged.profdb", isolation_level=None)) as database:

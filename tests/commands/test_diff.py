@@ -1,16 +1,30 @@
 """Comparing two runs."""
 
 import itertools
+import random
 
 import pytest
 
 from made_kineto import bf16, f32
-from made_steps import MadeSteps, batches, looping
+from made_steps import MadeSteps, batches, looping, noisy_run
 from ridgeline import PROF_ANALYZE, SHARED, Trace, run
 
 
 def saved(made, name):
-    return made.trace().path.rename(name)
+    return made.save(name)
+
+
+def gate(before, after, *options):
+    return run(PROF_ANALYZE, "diff", before, after, "--fail-above", 5, *options)
+
+
+def noisy_pair(seed, steps, noise, change, **scene):
+    chance = random.Random(seed)
+    sizes = [chance.randrange(100, 400) for _ in range(steps)]
+    return [
+        noisy_run(chance, sizes, noise, **scene, **own).save(name)
+        for name, own in (("before.json", {}), ("after.json", change))
+    ]
 
 
 def product(tensor, kernel, *lengths):
@@ -47,7 +61,7 @@ def test_an_operator_matches_across_types_and_kernels():
         ([800, 1200], [900, 1300], "same", 0),
     ],
 )
-def test_a_change_is_real_beyond_the_spread_and_two_percent(before, after, verdict, status):
+def test_a_change_is_real_beyond_the_noise_and_two_percent(before, after, verdict, status):
     files = [saved(looping(product(f32, "k", *each)), f"{i}.json") for i, each in enumerate((before, after))]
     assert Trace(files[0]).report("diff", files[1])["totals"]["verdict"] == verdict
     assert run(PROF_ANALYZE, "diff", *files, "--fail-above", 5).returncode == status
@@ -140,3 +154,86 @@ def test_every_device_counts():
 
     report = Trace(saved(on_two(50), "before.json")).report("diff", saved(on_two(500), "after.json"))
     assert [(row["name"], row["verdict"]) for row in report["rows"]] == [("second", "slower"), ("first", "same")]
+
+
+def test_more_steps_give_more_power():
+    statuses = [gate(*noisy_pair(1, steps, 0.3, {"slower_gpu": 0.09})).returncode for steps in (10, 1500)]
+    assert statuses == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("scene", "paired_by"),
+    [
+        ({"varies": True, "shuffles": True}, "sizes"),
+        ({"varies": True, "shows_sizes": False}, "position"),
+        ({"hiccups": 1}, "sizes"),
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_neither_varying_work_nor_a_hiccup_hides_or_makes_a_change(seed, scene, paired_by):
+    assert gate(*noisy_pair(seed, 30, 0.03, {}, **scene)).returncode == 0
+    before, after = noisy_pair(seed, 30, 0.03, {"slower_gpu": 0.1}, **scene)
+    assert gate(before, after).returncode == 1
+    assert Trace(before).report("diff", after)["totals"]["phases"][0]["paired_by"] == paired_by
+
+
+def test_the_gate_judges_step_time_too_unless_told_not_to():
+    files = noisy_pair(0, 20, 0.01, {"slower_host": 0.2})
+    assert [gate(*files, *options).returncode for options in ([], ["--gate", "step"], ["--gate", "gpu"])] == [1, 1, 0]
+    first, second, *_ = gate(*files).stdout.splitlines()
+    assert (first.startswith("Step time"), first.endswith("slower.")) == (True, True)
+    assert ("no real change. Idle time" in second, "mostly in other host work" in second) == (True, True)
+
+
+def test_every_rank_is_compared():
+    for folder, lengths in (("before", [100, 100]), ("after", [100, 200]), ("fewer", [100])):
+        for rank, length in enumerate(lengths):
+            made = looping(product(f32, "k", length), marker="ProfilerStep#{}")
+            made.members["distributedInfo"] = {"rank": rank, "world_size": len(lengths)}
+            made.save(f"{folder}/rank{rank}.json")
+    report = Trace("before").report("diff", "after")
+    assert [(row["rank"], row["verdict"]) for row in report["rows"]] == [(1, "slower"), (0, "same")]
+    assert (report["totals"]["rank"], report["totals"]["verdict"]) == (1, "slower")
+    assert "GPU time grew by more than 5% on rank 1." in gate("before", "after").stderr
+    assert "Only BEFORE has rank 1." in gate("before", "fewer").stderr
+
+
+def test_every_phase_is_compared():
+    def with_evaluation(length):
+        made = MadeSteps()
+        for _ in range(2):
+            for _ in range(20):
+                made.call("aten::mm", length=1000)
+                made.wait()
+                made.work(1, "Optimizer.step#SGD.step")
+            for _ in range(5):
+                made.call("aten::bmm", kernel="infer", length=length)
+                made.wait()
+        return made
+
+    result = gate(with_evaluation(100).save("before.json"), with_evaluation(130).save("after.json"))
+    assert (result.returncode, "GPU time grew by more than 5% in evaluation." in result.stderr) == (1, True)
+    assert "No real change in training." in result.stdout
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_gate_never_passes_a_trace_that_lost_work(order):
+    whole, lacking = (looping(product(f32, "k", 100), marker="ProfilerStep#{}") for _ in range(2))
+    lacking.events.remove([event for event in lacking.events if event["cat"] == "kernel"][2])
+    result = gate(*[whole.save("whole.json"), lacking.save("lacking.json")][::order])
+    assert (result.returncode, "may lack GPU work (launches_without_work)" in result.stderr) == (1, True)
+
+
+def test_rows_match_across_out_variants():
+    def with_inputs(count):
+        return looping(lambda made: made.call("aten::mm", *[f32(64, 64)] * count).wait())
+
+    [row] = Trace(with_inputs(2).save("before.json")).rows("diff", with_inputs(3).save("after.json"))
+    assert (row["before_ns"], row["after_ns"], row["verdict"]) == (100_000, 100_000, "same")
+
+
+def test_rows_by_name_take_varying_shapes_together():
+    before, after = noisy_pair(0, 30, 0.01, {"slower_gpu": 0.1}, varies=True)
+    assert len(Trace(before).rows("diff", after)) > 20
+    [row] = Trace(before).rows("diff", after, "--by", "name")
+    assert (row["verdict"], row["after_ns"] / row["before_ns"]) == ("slower", pytest.approx(1.1, abs=0.01))

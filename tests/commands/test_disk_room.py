@@ -71,7 +71,7 @@ def test_a_file_size_limit_is_a_full_disk():
 
 def test_no_file_size_limit_kills_prof_run():
     outcomes = set()
-    for blocks in (0, 1, 64, 600, 1249, 1250, 1400):
+    for blocks in (0, 1, 64, 600, 1374, 1375, 1500):
         result = run(*shell(f"ulimit -f {blocks}; exec {{}}", [PROF_RUN, "-qfo", "run.profdb", "echo", "ran"]))
         outcomes.add((result.returncode, result.stdout, "ulimit -f" in result.stderr, *leftovers()))
     assert outcomes == {(125, "", True), (0, "ran\n", False, "run.profdb")}

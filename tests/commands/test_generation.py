@@ -32,7 +32,7 @@ def test_waiting_for_requests_is_in_no_step():
         [("prefill", 900_000)] + 4 * [("decode", 600_000)]
     )
     summary = trace.analyze("summary")
-    assert ("A step (decode) takes 61" in summary, "8 of 91" in summary, "(prefill)" in summary) == (True, True, True)
+    assert ("A decode step takes 61" in summary, "8 of 91" in summary, "(prefill)" in summary) == (True, True, True)
 
 
 def test_a_history_and_a_candidate_in_every_step_are_no_generation():
@@ -46,15 +46,31 @@ def test_a_history_and_a_candidate_in_every_step_are_no_generation():
 def test_real_pytorch():
     trace = record(lines_case("generate", 3, 5))
     rows = trace.rows("steps")
-    assert [row["kind"] or "prefill" for row in rows] == 3 * (["prefill"] + 4 * ["decode"])
+    assert [row["tokens"] for row in rows] == 3 * ([48] + 4 * [2])
+    assert [row["phase"] for row in rows[5:]] == 2 * (["prefill"] + 4 * ["decode"])
     assert rows[5]["start_ns"] - rows[4]["start_ns"] - rows[4]["span_ns"] >= 100_000_000
     last_operator = trace.value("SELECT max(start_ns) FROM slices WHERE name = 'aten::sum'")
     assert last_operator - rows[-1]["start_ns"] - rows[-1]["span_ns"] >= 100_000_000
 
 
-def test_a_sample_of_a_long_run_has_prefills():
+def test_every_pass_of_a_long_run_counts():
     trace = record(lines_case("generate", 12, 600))
-    report = trace.report("steps")
-    later = [row["kind"] for row in report["rows"] if row["step"] is None]
-    assert (report["totals"]["sampled"], later.count("prefill") >= 2, later.count("decode") > 100) == (True, True, True)
-    assert trace.analyze("steps").startswith("A step (decode)")
+    assert [row["tokens"] for row in trace.rows("steps")] == 12 * ([48] + 599 * [2])
+    assert trace.analyze("steps").startswith("A decode step")
+
+
+def test_compiled_passes_after_an_eager_prefill():
+    made = MadeSteps()
+    for _ in range(3):
+        made.work(50_000, "waiting")
+        for position in range(6):
+            with made.module("Model_0"):
+                if position == 0:
+                    made.call("aten::embedding", f32(1000, 64), i64(4, 30))
+                    made.call("aten::linear", f32(4, 30, 64), f32(64, 64))
+                else:
+                    made.call("Torch-Compiled Region: 0/0", kernel="fused")
+            made.call("aten::argmax")
+            made.wait()
+    rows = made.trace().rows("steps")
+    assert [(row["phase"], row["tokens"]) for row in rows] == 3 * ([("prefill", 120)] + 5 * [("decode", 4)])

@@ -106,7 +106,7 @@ def test_a_loop_that_only_waits_now_and_then_has_a_step_for_each_turn():
         for name in ["product", "activation"] * turns:
             made.kernel(name)
         made.wait()
-    assert [row["launches"] for row in made.trace().rows("steps")] == [1] + [2] * 45
+    assert [row["launches"] for row in made.trace().rows("steps")] == [2] * 45
 
 
 def test_warm_up_is_set_apart_and_a_slow_step_gets_its_cause():
@@ -146,21 +146,65 @@ def test_steps_select_the_events_of_any_report():
         assert (result.returncode, message in result.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("options", [[], ["--step", "step"]])
-def test_a_long_run_is_sampled_unless_all_is_asked_for(options):
+@pytest.mark.parametrize("options", [[], ["--step", "st.p"]])
+def test_every_step_of_a_long_run_counts(options):
     assert run(built("tests/make_trace"), "long.profdb", 600_000).returncode == 0
     trace = Trace("long.profdb")
-    sample, whole = trace.report("steps", *options), trace.report("steps", "--all-steps", *options)
-    assert (sample["totals"]["sampled"], whole["totals"]["sampled"]) == (True, False)
-    assert len(sample["rows"]) < len(whole["rows"]) == trace.value("SELECT count(*) FROM slices WHERE name = 'step'")
-    assert sum(row["compute_ns"] for row in whole["rows"]) == trace.totals()["kernel_ns"]
-    spans = {row["start_ns"]: row["span_ns"] for row in whole["rows"]}
-    assert all(spans[row["start_ns"]] == row["span_ns"] for row in sample["rows"])
+    report = trace.report("steps", *options)
+    count = trace.value("SELECT count(*) FROM slices WHERE name = 'step'")
+    assert ([row["step"] for row in report["rows"]], report["totals"]["steps"]) == (list(range(1, count + 1)), count)
+    assert sum(row["compute_ns"] for row in report["rows"]) == trace.totals()["kernel_ns"]
+    assert trace.rows("steps", "--steps", "100:101", *options) == report["rows"][99:101]
+
+
+def test_rare_stalls_in_a_long_run_count_in_their_true_share():
+    made = MadeSteps()
+    for number in range(12_000):
+        with made.range(f"ProfilerStep#{number}"):
+            made.work(2_000_000 if number % 1000 == 999 else 0, LOADER)
+            made.kernel(length=995)
+            made.wait()
+    report = made.trace().report("summary")
+    assert [report["step"][key] for key in ("median_ns", "step_ns", "p95_ns")] == [1_000_000, 3_000_000, 1_000_000]
+    assert report["ledger"]["idle_by_cause"]["data_loading"] == 2_000_000
+    [finding] = report["advice"]
+    assert (finding["rule"], finding["saving_ns"]) == ("data_loading", pytest.approx(2e6, rel=0.01))
+    headline = "A step usually takes 1.00 ms, but 3.00 ms on average, and the GPU is idle for 67% of that"
+    assert headline in made.trace().analyze("summary")
+
+
+def test_the_headline_is_of_the_program_without_the_profiler():
+    def step(made):
+        for _ in range(50):
+            made.work(10)
+            made.call("aten::relu", length=5)
+        made.wait()
+
+    trace = looping(step, marker="ProfilerStep#{}").trace()
+    totals = trace.report("steps")["totals"]
+    assert totals["unrecorded_step_ns"] == pytest.approx(totals["median_ns"] - totals["recording_ns"], rel=0.01)
+    assert (totals["recording_ns"] > 0.2 * totals["median_ns"], totals["unrecorded_basis"]) == (True, "estimated")
+    assert f"takes about {totals['unrecorded_step_ns'] / 1000:.0f} us without the profiler" in trace.analyze("summary")
+
+
+def test_recording_costs_nothing_while_the_gpu_has_a_backlog():
+    def step(made):
+        made.work(500)
+        made.kernel(length=2000)
+        for _ in range(50):
+            made.call("aten::relu", length=5)
+        made.wait()
+
+    totals = looping(step, marker="ProfilerStep#{}").trace().report("steps")["totals"]
+    assert totals["recording_ns"] < 20_000
 
 
 @pytest.mark.parametrize("path", sorted(SHARED.glob("traces/*/**/*.gz")), ids=lambda path: path.name)
 def test_every_ledger_adds_up(path):
-    for row in Trace(path).rows("steps"):
+    report = Trace(path).report("steps")
+    if report["rows"]:
+        assert sum(phase["total_ns"] for phase in report["totals"]["phases"]) == Trace(path).totals()["wall_ns"]
+    for row in report["rows"]:
         assert min(row[key] for key in ACCOUNTS) >= 0
         assert sum(row[key] for key in ACCOUNTS) == row["span_ns"]
         assert sum(row["idle_by_cause"].values()) == row["idle_ns"]
@@ -169,7 +213,7 @@ def test_every_ledger_adds_up(path):
 @pytest.mark.parametrize(("name", "expected"), shared("reference/pytorch_reference.json"), ids=lambda x: str(x)[:20])
 def test_reference_traces_have_their_steps(name, expected):
     rows = Trace(SHARED / "traces/reference" / name).rows("steps")
-    assert [row["warmup"] for row in rows] == ([False] if expected["steps"] == 1 else [True, False, False])
+    assert (len(rows), rows[-1]["warmup"]) == (expected["steps"], False)
 
 
 @pytest.mark.parametrize(
@@ -260,14 +304,15 @@ def test_a_step_that_runs_work_from_before_the_trace_is_set_apart():
     assert [(row["launches"], row["warmup"]) for row in rows] == [(1, True), (1, False), (1, False)]
 
 
-def test_a_first_turn_that_waits_for_a_compiler_after_the_set_up_is_set_apart():
+def test_setting_up_is_no_step_and_a_rare_long_gap_is_a_pause():
     made = MadeSteps()
     made.kernel("fill")
     for number in range(40):
         made.host_time += 1_000_000 if number in (0, 20) else 200
         made.kernel("loop")
-    rows = made.trace().rows("steps")
-    assert [row["warmup_reason"] for row in rows] == ["setting up", "a slow first run"] + [None] * 39
+    totals = made.trace().report("steps")["totals"]
+    phases = {phase["phase"]: round(phase["total_ns"] / 1e9, 2) for phase in totals["phases"]}
+    assert (totals["steps"], totals["median_ns"], phases["start_up"], phases["pause"]) == (40, 205_000, 1, 1)
 
 
 def test_a_compilers_trials_are_not_steps():
@@ -285,7 +330,7 @@ def test_a_compilers_trials_are_not_steps():
 def test_selecting_steps_or_time_while_the_host_runs_ahead():
     trace = looping(lambda made: made.call("aten::relu", length=1000), 10, "ProfilerStep#{}").trace()
     assert trace.named("ops", "--steps", "5:7")["aten::relu"]["calls"] == 3
-    assert "Mean of 3 steps" in trace.analyze("summary", "--steps", "5:7")
+    assert "Median of 3 steps" in trace.analyze("summary", "--steps", "5:7")
     [row] = trace.rows("steps", "--from", "5ms", "--to", "7ms")
     assert (row["span_ns"], row["compute_ns"]) == (2_000_000, 2_000_000)
 

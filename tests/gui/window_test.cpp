@@ -259,7 +259,7 @@ TEST_F(Window, AStepsBarLeadsToItsRowAndItsTime) {
   auto& bars = child<StepBars>();
   click(bars, bars.column_of(3).center().toPoint());
   const TimeRange step = table().selected_members()->time.value_or(TimeRange{});
-  EXPECT_EQ(std::pair(step.from, step.to), std::pair(26 * kMs, 36 * kMs));
+  EXPECT_EQ(std::pair(step.from, step.to), std::pair(30 * kMs, 40 * kMs));
   EXPECT_TRUE(view().first <= step.from && view().second >= step.to && view().second - view().first < 15 * kMs);
   state().navigation().fit_whole();
   settle();
@@ -285,7 +285,8 @@ TEST_F(Window, TheDiffPaneComparesWithAnotherTraceOrRange) {
     slower.replace(at, 10, R"("dur":3900)");
   state().set_baseline({written("before.json", slower)});
   show_pane("diff");
-  EXPECT_EQ(column("Name") + " " + column("Verdict"), "mm|add faster|same");
+  EXPECT_TRUE(column("Name").starts_with("mm|add|"));
+  EXPECT_EQ(column("Verdict"), "faster|same|same|same");
   state().set_baseline({{}, {0, 40 * kMs}});
   state().set_range(TimeRange{40 * kMs, 80 * kMs});
   settle();

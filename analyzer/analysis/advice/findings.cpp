@@ -49,20 +49,21 @@ Advice advice_of(std::span<const Rule> rules, const ProcessSteps& run, const Roo
   std::vector<WeightedFindings> by_rule(rules.size());
   double steps = 0;
   Advice advice;
-  advice.is_sampled = examine(run, steady, kMostEventsExamined, [&](const WeightedStep& each, const AnalysedExcerpt& events) {
-    const Step& step = each.step;
-    steps += each.weight;
-    if (step.launches == 0) return;
-    const StepEvidence evidence(trace, roofline, names, operators, step, events, run.repeats());
-    for (size_t i = 0; i < rules.size(); ++i) {
-      Finding finding = rules[i].in_step != nullptr ? rules[i].in_step(evidence) : Finding{};
-      if (finding.saving_ns <= 0) continue;
-      finding.members.time = {std::min(step.time.from, step.host.from), step.time.to};
-      if (finding.framework == nullptr) finding.framework = evidence.framework;
-      by_rule[i].emplace_back(std::move(finding), each.weight);
-      thin_out(by_rule[i]);
-    }
-  });
+  advice.is_sampled =
+      examine(run, steady, kMostEventsExamined, [&](const WeightedStep& each, const AnalysedExcerpt& events) {
+        const Step& step = each.step;
+        steps += each.weight;
+        if (step.launches == 0) return;
+        const StepEvidence evidence(trace, roofline, names, operators, step, events, run.repeats());
+        for (size_t i = 0; i < rules.size(); ++i) {
+          Finding finding = rules[i].in_step != nullptr ? rules[i].in_step(evidence) : Finding{};
+          if (finding.saving_ns <= 0) continue;
+          finding.members.time = {std::min(step.time.from, step.host.from), step.time.to};
+          if (finding.framework == nullptr) finding.framework = evidence.framework;
+          by_rule[i].emplace_back(std::move(finding), each.weight);
+          thin_out(by_rule[i]);
+        }
+      });
   for (size_t i = 0; i < rules.size() && steps > 0; ++i) {
     if (rules[i].in_run != nullptr) by_rule[i] = {{rules[i].in_run(trace, steady), steps}};
     if (by_rule[i].empty() || (rules[i].needs_repetition && !run.repeats())) continue;

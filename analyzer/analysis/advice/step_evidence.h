@@ -26,9 +26,7 @@ struct StepEvidence {
   const Framework* framework = nullptr;  // of its operators, if it has any
 
   [[nodiscard]] const Device& device() const { return trace.header().devices.at(step.device); }
-  [[nodiscard]] std::span<const SliceRow> slices() const {
-    return events.excerpt.slices_starting_in(step.host);
-  }
+  [[nodiscard]] std::span<const SliceRow> slices() const { return events.excerpt.slices_starting_in(step.host); }
   // The idle time that the host causes, without the recording's part.
   [[nodiscard]] int64_t idle_by_host() const {
     return step.ledger[Account::idle] - step.ledger[IdleCause::device_gap] - step.recording_ns;

@@ -67,7 +67,8 @@ std::map<Phase, PhaseSteps> steps_by_phase(const ProcessSteps& run, int64_t stri
   std::erase_if(phases, [](const auto& entry) { return entry.second.steps.empty(); });
   for (auto& [activity, phase] : phases) {
     leave_out_odd_steps(run, phase);
-    const auto group = std::ranges::find(run.totals().groups, activity, [](const StepGroup& each) { return each.last.activity; });
+    const auto group =
+        std::ranges::find(run.totals().groups, activity, [](const StepGroup& each) { return each.last.activity; });
     for (size_t i = 0; i < phase.idle_ns.size() && group != run.totals().groups.end(); ++i)
       phase.idle_ns.at(i) = group->mean(group->ledger.idle_by_cause.at(i));
   }
@@ -76,7 +77,8 @@ std::map<Phase, PhaseSteps> steps_by_phase(const ProcessSteps& run, int64_t stri
 
 std::optional<IdleCause> cause_of_change(const TimeByCause& before, const TimeByCause& after, double change_ns) {
   for (size_t i = 0; i < before.size(); ++i) {
-    if (change_ns != 0 && static_cast<double>(after.at(i) - before.at(i)) / change_ns > 0.6) return static_cast<IdleCause>(i);
+    if (change_ns != 0 && static_cast<double>(after.at(i) - before.at(i)) / change_ns > 0.6)
+      return static_cast<IdleCause>(i);
   }
   return std::nullopt;
 }
@@ -93,7 +95,8 @@ void require_the_same_loop(const StepGroup& before, const StepGroup& after) {
   throw Error(
       "the two runs' steps are different loops: {} of {} launches against {} of {}. Mark the steps with a range and "
       "name it with --step, or record more of them.",
-      counted(before.count, "step"), before.mean(before.launches), format_count(after.count), after.mean(after.launches));
+      counted(before.count, "step"), before.mean(before.launches), format_count(after.count),
+      after.mean(after.launches));
 }
 
 class Comparer {
@@ -102,8 +105,11 @@ class Comparer {
       : before_(steps_of_each_process(before.selection, before.steps)),
         after_(steps_of_each_process(after.selection, after.steps)),
         rooflines_{roofline_of(before.selection), roofline_of(after.selection)},
-        rows_(before.selection.trace().header().has_operators() && after.selection.trace().header().has_operators() ? rows : DiffRows::by_kernel) {
-    for (auto* runs : {&before_, &after_}) std::erase_if(*runs, [](const ProcessSteps& run) { return run.main() == nullptr; });
+        rows_(before.selection.trace().header().has_operators() && after.selection.trace().header().has_operators()
+                  ? rows
+                  : DiffRows::by_kernel) {
+    for (auto* runs : {&before_, &after_})
+      std::erase_if(*runs, [](const ProcessSteps& run) { return run.main() == nullptr; });
   }
 
   Comparison compare() && {
@@ -115,7 +121,8 @@ class Comparer {
     const auto processes = matched_processes();
     result_.before_has_steps = processes[0].first->repeats();
     result_.after_has_steps = processes[0].second->repeats();
-    for (size_t i = 0; i < processes.size(); ++i) add_process(*processes[i].first, *processes[i].second, i, processes.size());
+    for (size_t i = 0; i < processes.size(); ++i)
+      add_process(*processes[i].first, *processes[i].second, i, processes.size());
     add_interludes(processes[0].first->totals(), processes[0].second->totals());
     share_out_false_alarms();
     finish_pairs(result_.pairs);
@@ -126,7 +133,8 @@ class Comparer {
  private:
   // By rank where both have several, and else in order.
   std::vector<std::pair<const ProcessSteps*, const ProcessSteps*>> matched_processes() {
-    const bool has_ranks = (before_.size() > 1 || after_.size() > 1) && known(rank_of(before_.back())) && known(rank_of(after_.back()));
+    const bool has_ranks =
+        (before_.size() > 1 || after_.size() > 1) && known(rank_of(before_.back())) && known(rank_of(after_.back()));
     std::map<std::pair<int64_t, int>, std::pair<const ProcessSteps*, const ProcessSteps*>> by_key;
     for (const auto* runs : {&before_, &after_}) {
       std::map<int64_t, int> seen;
@@ -156,7 +164,8 @@ class Comparer {
     std::map<Phase, PhaseSteps> later = steps_by_phase(after, stride);
     const Phase main = before.main()->last.activity;
     // One side may know what its steps mean while the other does not.
-    if (const Phase other = after.main()->last.activity; !later.contains(main) && (main == Phase::loop || other == Phase::loop || !earlier.contains(other))) {
+    if (const Phase other = after.main()->last.activity;
+        !later.contains(main) && (main == Phase::loop || other == Phase::loop || !earlier.contains(other))) {
       later[main] = std::move(later[other]);
       later.erase(other);
     }
@@ -176,15 +185,20 @@ class Comparer {
           pairing.estimate(&ComparedStep::step_ns), pairing.estimate(&ComparedStep::gpu_ns),
           pairing.estimate(&ComparedStep::idle_ns), pairing.estimate(&ComparedStep::launches)});
       compared.cause = cause_of_change(own.idle_ns, other.idle_ns, compared.idle.change());
-      add_rows(before, after, pairing, compared, kEventsForRows / static_cast<int64_t>(processes * (phase == main ? 1 : 4)));
+      add_rows(before, after, pairing, compared,
+               kEventsForRows / static_cast<int64_t>(processes * (phase == main ? 1 : 4)));
     }
-    if (result_.phases.empty()) throw Error("the two have no phase in common. `prof-analyze steps` shows what each has.");
+    if (result_.phases.empty())
+      throw Error("the two have no phase in common. `prof-analyze steps` shows what each has.");
   }
 
-  void add_rows(const ProcessSteps& before, const ProcessSteps& after, const Pairing& pairing, ComparedPhase& phase, int64_t most_events) {
-    const auto affordable = static_cast<size_t>(most_events / std::max({pairing.before.back().events, pairing.after.back().events, int64_t{1}}));
+  void add_rows(const ProcessSteps& before, const ProcessSteps& after, const Pairing& pairing, ComparedPhase& phase,
+                int64_t most_events) {
+    const auto affordable = static_cast<size_t>(
+        most_events / std::max({pairing.before.back().events, pairing.after.back().events, int64_t{1}}));
     RowSteps chosen(pairing, before.options().reads_all ? SIZE_MAX : std::max(affordable, kFewestStepsForRows));
-    result_.is_sampled = result_.is_sampled || std::ssize(chosen.before) < phase.steps_before || std::ssize(chosen.after) < phase.steps_after;
+    result_.is_sampled = result_.is_sampled || std::ssize(chosen.before) < phase.steps_before ||
+                         std::ssize(chosen.after) < phase.steps_after;
     phase.before = profile_of(before, std::move(chosen.before), rooflines_[0], rows_);
     phase.after = profile_of(after, std::move(chosen.after), rooflines_[1], rows_);
     std::ranges::move(pairs_of(phase, chosen.weights, result_.is_per_step()), std::back_inserter(result_.pairs));
@@ -193,9 +207,11 @@ class Comparer {
   void add_interludes(const RunTotals& before, const RunTotals& after) {
     for (const Phase phase : {Phase::checkpoint, Phase::pause}) {
       const auto each_ns = [&](const RunTotals& run) {
-        return static_cast<double>(run[phase].total_ns) / static_cast<double>(std::max<int64_t>(phase == Phase::pause ? run.steps : run[phase].count, 1));
+        return static_cast<double>(run[phase].total_ns) /
+               static_cast<double>(std::max<int64_t>(phase == Phase::pause ? run.steps : run[phase].count, 1));
       };
-      if (before[phase].count + after[phase].count > 0) result_.interludes.push_back({phase, {each_ns(before), each_ns(after)}});
+      if (before[phase].count + after[phase].count > 0)
+        result_.interludes.push_back({phase, {each_ns(before), each_ns(after)}});
     }
   }
 
@@ -214,16 +230,18 @@ class Comparer {
       const auto real_ns = [&](Change verdict) {
         double most_ns = 0;
         for (const Estimate* each : {&phase->step, &phase->gpu}) {
-          if (phase->can_be_judged() && each->verdict() == verdict) most_ns = std::max(most_ns, steps * std::abs(each->change()));
+          if (phase->can_be_judged() && each->verdict() == verdict)
+            most_ns = std::max(most_ns, steps * std::abs(each->change()));
         }
         return most_ns;
       };
       return std::tuple(real_ns(Change::slower), real_ns(Change::faster), phase->is_main);
     });
-    const auto overall = [&](Estimate ComparedPhase::*value) {
+    const auto overall = [&](Estimate ComparedPhase::* value) {
       std::vector<std::pair<Estimate, double>> weighted;
       for (const std::unique_ptr<ComparedPhase>& phase : result_.phases) {
-        if (phase->process == result_.phases[0]->process) weighted.emplace_back((*phase).*value, phase->steps_before + phase->steps_after);
+        if (phase->process == result_.phases[0]->process)
+          weighted.emplace_back((*phase).*value, phase->steps_before + phase->steps_after);
       }
       return combined(weighted);
     };

@@ -52,7 +52,8 @@ Estimate estimate_of(std::span<const MatchedValues> matches) {
     // A change in proportion to the work is no noise either.
     const double residue = match.after.mean() - (estimate.before > 0 ? ratio * match.before.mean() : estimate.after);
     variance += squared(share) * (is_between_matches ? squared(residue) * count / (count - 1)
-                                  : before / std::max(match.before.count, 1.0) + after / std::max(match.after.count, 1.0));
+                                                     : before / std::max(match.before.count, 1.0) +
+                                                           after / std::max(match.after.count, 1.0));
     estimate.spread += share * (is_between_matches ? squared(residue) : before + after);
   }
   estimate.error = std::sqrt(variance);

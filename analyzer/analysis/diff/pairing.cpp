@@ -37,7 +37,8 @@ int64_t remove_outliers(Pairing& pairing, bool of_before) {
   std::vector<int64_t> ratios;
   for (const StepMatch& match : pairing.matches) {
     std::vector<int64_t> lengths;
-    for (const size_t i : match.*other) lengths.push_back(static_cast<int64_t>((of_before ? pairing.after : pairing.before)[i].step_ns));
+    for (const size_t i : match.*other)
+      lengths.push_back(static_cast<int64_t>((of_before ? pairing.after : pairing.before)[i].step_ns));
     const auto usual_ns = static_cast<double>(lower_median(lengths) + 1);
     for (const size_t i : match.*own) {
       positions.push_back(i);
@@ -51,7 +52,8 @@ int64_t remove_outliers(Pairing& pairing, bool of_before) {
     if (ratios[i] > limit) outliers.push_back(positions[i]);
   }
   if (std::ssize(ratios) < kFewestToJudge || outliers.size() > kMostOutliers) return 0;
-  for (StepMatch& match : pairing.matches) std::erase_if(match.*own, [&](size_t i) { return std::ranges::count(outliers, i) > 0; });
+  for (StepMatch& match : pairing.matches)
+    std::erase_if(match.*own, [&](size_t i) { return std::ranges::count(outliers, i) > 0; });
   std::erase_if(pairing.matches, [&](const StepMatch& match) { return (match.*own).empty(); });
   return std::ssize(outliers);
 }
@@ -62,7 +64,8 @@ Pairing::Pairing(std::vector<ComparedStep> steps_before, std::vector<ComparedSte
     : before(std::move(steps_before)), after(std::move(steps_after)) {
   // A longer run of the same program has steps that the shorter lacks.
   const auto cover_most = [&] {
-    return 2 * steps_used(&StepMatch::before) > std::ssize(before) || 2 * steps_used(&StepMatch::after) > std::ssize(after);
+    return 2 * steps_used(&StepMatch::before) > std::ssize(before) ||
+           2 * steps_used(&StepMatch::after) > std::ssize(after);
   };
   matches = matches_by(*this, [](const ComparedStep& each) { return std::pair(each.kind, each.input_sizes); });
   if (cover_most()) {
@@ -74,7 +77,9 @@ Pairing::Pairing(std::vector<ComparedStep> steps_before, std::vector<ComparedSte
 
   const auto value = estimate(&ComparedStep::gpu_ns).before > 0 ? &ComparedStep::gpu_ns : &ComparedStep::step_ns;
   const double error = estimate(value).error;
-  std::vector<StepMatch> others = std::exchange(matches, matches_by(*this, [](const ComparedStep& each) { return std::pair<int64_t, int64_t>(0, each.position); }));
+  std::vector<StepMatch> others = std::exchange(matches, matches_by(*this, [](const ComparedStep& each) {
+                                                  return std::pair<int64_t, int64_t>(0, each.position);
+                                                }));
   if (std::ssize(matches) >= kFewestToJudge && cover_most() && estimate(value).error < kGainOfPositions * error) {
     basis = PairedBy::position;
   } else {
@@ -84,7 +89,7 @@ Pairing::Pairing(std::vector<ComparedStep> steps_before, std::vector<ComparedSte
   outliers += remove_outliers(*this, false);
 }
 
-Estimate Pairing::estimate(double ComparedStep::*value) const {
+Estimate Pairing::estimate(double ComparedStep::* value) const {
   std::vector<MatchedValues> values;
   for (const StepMatch& match : matches) {
     MatchedValues& own = values.emplace_back(MatchedValues{.weight = match.weight()});
@@ -94,7 +99,7 @@ Estimate Pairing::estimate(double ComparedStep::*value) const {
   return estimate_of(values);
 }
 
-int64_t Pairing::steps_used(std::vector<size_t> StepMatch::*side) const {
+int64_t Pairing::steps_used(std::vector<size_t> StepMatch::* side) const {
   int64_t count = 0;
   for (const StepMatch& match : matches) count += std::ssize(match.*side);
   return count;

@@ -37,8 +37,8 @@ struct Pairing {
   // Neither list is empty.
   Pairing(std::vector<ComparedStep> steps_before, std::vector<ComparedStep> steps_after);
 
-  [[nodiscard]] Estimate estimate(double ComparedStep::*value) const;
-  [[nodiscard]] int64_t steps_used(std::vector<size_t> StepMatch::*side) const;
+  [[nodiscard]] Estimate estimate(double ComparedStep::* value) const;
+  [[nodiscard]] int64_t steps_used(std::vector<size_t> StepMatch::* side) const;
 
   std::vector<ComparedStep> before;
   std::vector<ComparedStep> after;

@@ -11,7 +11,8 @@ namespace {
 
 class ProfileBuilder {
  public:
-  ProfileBuilder(const Trace& trace, const Roofline& roofline, DiffRows rows) : trace_(trace), roofline_(roofline), rows_(rows) {}
+  ProfileBuilder(const Trace& trace, const Roofline& roofline, DiffRows rows)
+      : trace_(trace), roofline_(roofline), rows_(rows) {}
 
   void add(TimeRange host, size_t match, const AnalysedExcerpt& events) {
     const std::span<const WorkRow> launched = events.excerpt.work_launched_in(host);
@@ -20,10 +21,12 @@ class ProfileBuilder {
     std::map<Profile::Entry*, double> in_step;
     for (const Id device : devices) {
       for (const GpuCall& whole : calls_of(trace_, roofline_, launched, device)) {
-        const bool is_operator = rows_ != DiffRows::by_kernel && whole.row != nullptr && whole.row->kind != RooflineRow::Kind::kernel;
+        const bool is_operator =
+            rows_ != DiffRows::by_kernel && whole.row != nullptr && whole.row->kind != RooflineRow::Kind::kernel;
         if (is_operator) in_step[&add(events.roles, device, whole, true)] += static_cast<double>(whole.gpu_ns);
         for (const WorkRow* work : is_operator ? std::vector<const WorkRow*>() : whole.work)
-          in_step[&add(events.roles, device, {whole.row, {work}, work->running_ns()}, false)] += static_cast<double>(work->running_ns());
+          in_step[&add(events.roles, device, {whole.row, {work}, work->running_ns()}, false)] +=
+              static_cast<double>(work->running_ns());
       }
     }
     for (const auto& [entry, ns] : in_step) entry->per_step[match].add(ns);
@@ -37,7 +40,8 @@ class ProfileBuilder {
   Profile::Entry& entry_for(const GpuCall& call, const Config& config, bool is_operator) {
     if (is_operator) {
       const RooflineRow& row = *call.row;
-      if (rows_ == DiffRows::by_name) return profile_.entries.try_emplace({row.name, ""}, Profile::Entry{row.short_name}).first->second;
+      if (rows_ == DiffRows::by_name)
+        return profile_.entries.try_emplace({row.name, ""}, Profile::Entry{row.short_name}).first->second;
       return profile_.entries
           .try_emplace({row.name, row.inputs.lists().sizes},
                        Profile::Entry{row.short_name, row.inputs, row.message_bytes})
@@ -85,10 +89,12 @@ Profile profile_of(const ProcessSteps& run, ChosenSteps steps, const Roofline& r
   std::ranges::sort(steps, {}, [](const auto& each) { return each.first.number; });
   ProfileBuilder builder(run.trace(), roofline, rows);
   StepExaminer examiner(run.trace(), run.process(), [&](const WeightedStep& each, const AnalysedExcerpt& events) {
-    const auto chosen = std::ranges::lower_bound(steps, each.step.number, {}, [](const auto& own) { return own.first.number; });
+    const auto chosen =
+        std::ranges::lower_bound(steps, each.step.number, {}, [](const auto& own) { return own.first.number; });
     builder.add(each.step.host, chosen->second, events);
   });
-  for (const auto& [step, match] : steps) examiner.add({{.number = step.number, .host = step.host, .events = step.events}, 1});
+  for (const auto& [step, match] : steps)
+    examiner.add({{.number = step.number, .host = step.host, .events = step.events}, 1});
   examiner.finish();
   return builder.finish();
 }

@@ -43,7 +43,8 @@ Estimate time_of(const Pair& pair, const std::vector<double>& weights, bool per_
   };
   std::vector<MatchedValues> values;
   for (size_t match = 0; match < (per_step ? weights.size() : 1); ++match)
-    values.push_back({moments(pair.phase->before, pair.before, match), moments(pair.phase->after, pair.after, match), weights.at(match)});
+    values.push_back({moments(pair.phase->before, pair.before, match), moments(pair.phase->after, pair.after, match),
+                      weights.at(match)});
   return estimate_of(values);
 }
 
@@ -53,8 +54,10 @@ RowSteps::RowSteps(const Pairing& pairing, size_t most) {
   const size_t each = most / std::min(pairing.matches.size(), most);
   spread_over(pairing.matches.size(), most, [&](size_t position) {
     const StepMatch& match = pairing.matches[position];
-    spread_over(match.before.size(), each, [&](size_t i) { before.emplace_back(pairing.before[match.before[i]], weights.size()); });
-    spread_over(match.after.size(), each, [&](size_t i) { after.emplace_back(pairing.after[match.after[i]], weights.size()); });
+    spread_over(match.before.size(), each,
+                [&](size_t i) { before.emplace_back(pairing.before[match.before[i]], weights.size()); });
+    spread_over(match.after.size(), each,
+                [&](size_t i) { after.emplace_back(pairing.after[match.after[i]], weights.size()); });
     weights.push_back(match.weight());
   });
 }

@@ -28,7 +28,8 @@ std::vector<int64_t> times_to_read(const StepGroup& group) {
 bool keeps_growing(std::span<const int64_t> readings) {
   if (readings.size() < kFewestReadings) return false;
   const auto quarter = [&](size_t i) {
-    return std::ranges::minmax(readings.subspan(i * readings.size() / 4, (i + 1) * readings.size() / 4 - i * readings.size() / 4));
+    return std::ranges::minmax(
+        readings.subspan(i * readings.size() / 4, (i + 1) * readings.size() / 4 - i * readings.size() / 4));
   };
   const size_t levels = std::set(readings.begin(), readings.end()).size();
   return quarter(2).min > quarter(0).max && quarter(3).min > quarter(1).max && quarter(3).max > quarter(2).max &&
@@ -47,7 +48,8 @@ std::vector<MemoryGrowth::Holder> holders_of_growth(const Trace& trace, Id track
   std::map<std::pair<Site, std::string>, int64_t> by_line;
   for (const auto& [key, change] : changes) {
     if (key.track == track && key.label != 0)
-      accumulate(by_line[{trace.site_of_label(key.label).only_line(), allocating_operator(trace, key.label)}], change.bytes);
+      accumulate(by_line[{trace.site_of_label(key.label).only_line(), allocating_operator(trace, key.label)}],
+                 change.bytes);
   }
   std::vector<MemoryGrowth::Holder> holders;
   for (const auto& [key, bytes] : by_line) {
@@ -68,15 +70,20 @@ std::optional<MemoryGrowth> growth_of(const ProcessSteps& run) {
   std::optional<MemoryGrowth> fastest;
   for (Id track = 0; track < std::ssize(header.tracks); ++track) {
     const Track& pool = header.tracks[track];
-    if (pool.kind != TrackKind::memory || pool.process != run.process() || is_explained_by_tensors(header, pool)) continue;
-    const std::vector<Id> lanes = trace.lanes_where([&](const Lane& lane, const Track&) { return lane.track == track; });
+    if (pool.kind != TrackKind::memory || pool.process != run.process() || is_explained_by_tensors(header, pool))
+      continue;
+    const std::vector<Id> lanes =
+        trace.lanes_where([&](const Lane& lane, const Track&) { return lane.track == track; });
     std::vector<int64_t> readings(times.size());
     for (size_t i = 0; i < times.size(); ++i)
-      trace.scan_last_before<MemoryRow>(lanes, times[i], [&](const MemoryRow& row) { readings[i] = std::clamp(row.in_use, -kLargestTimeNs, kLargestTimeNs); });
+      trace.scan_last_before<MemoryRow>(lanes, times[i], [&](const MemoryRow& row) {
+        readings[i] = std::clamp(row.in_use, -kLargestTimeNs, kLargestTimeNs);
+      });
     const int64_t bytes_per_step = keeps_growing(readings) ? (readings.back() - readings.front()) / steps : 0;
     if (fastest && bytes_per_step <= fastest->bytes_per_step) continue;
     fastest = {track, bytes_per_step, readings.front(), readings.back()};
-    if (bytes_per_step > 0) fastest->holders = holders_of_growth(trace, track, lanes, {times.front(), times.back()}, steps);
+    if (bytes_per_step > 0)
+      fastest->holders = holders_of_growth(trace, track, lanes, {times.front(), times.back()}, steps);
   }
   return fastest;
 }

@@ -17,7 +17,8 @@ Part part_of(const Trace& trace, const WorkRow& work, const RooflineRow& row) {
 
 }  // namespace
 
-std::vector<GpuCall> calls_of(const Trace& trace, const Roofline& roofline, std::span<const WorkRow> launched, Id device) {
+std::vector<GpuCall> calls_of(const Trace& trace, const Roofline& roofline, std::span<const WorkRow> launched,
+                              Id device) {
   std::vector<GpuCall> calls;
   std::unordered_map<Id, Part> parts;                     // by path
   std::unordered_map<const RooflineRow*, size_t> latest;  // each row's last call that has started

@@ -13,6 +13,7 @@ struct GpuCall {
 };
 
 // The calls of the part of this work that is on the device, in order.
-std::vector<GpuCall> calls_of(const Trace& trace, const Roofline& roofline, std::span<const WorkRow> launched, Id device);
+std::vector<GpuCall> calls_of(const Trace& trace, const Roofline& roofline, std::span<const WorkRow> launched,
+                              Id device);
 
 }  // namespace ridgeline

@@ -19,7 +19,8 @@ std::vector<WeightedStep> thinned(const StepGroup& group, int64_t count) {
   const std::vector<WeightedStep>& sample = group.sample;
   if (std::ssize(sample) <= count) return sample;
   const auto share = [&](const WeightedStep& each) {
-    return each.weight * (1 / static_cast<double>(group.count) + span_of(each) / static_cast<double>(group.ledger.span_ns() + 1)) / 2;
+    return each.weight *
+           (1 / static_cast<double>(group.count) + span_of(each) / static_cast<double>(group.ledger.span_ns() + 1)) / 2;
   };
   std::vector<WeightedStep> chosen;
   double passed = 0;
@@ -31,10 +32,11 @@ std::vector<WeightedStep> thinned(const StepGroup& group, int64_t count) {
       passed += share(sample[end]);
       weight += sample[end].weight;
       total_ns += sample[end].weight * span_of(sample[end]);
-    } while (++end < sample.size() && passed + share(sample[end]) / 2 < limit && span_of(sample[end]) < 2 * span_of(sample[end - 1]));
-    const auto nearest = std::ranges::min_element(std::span(sample).subspan(first, end - first), {}, [&](const WeightedStep& each) {
-      return std::abs(span_of(each) - total_ns / weight);
-    });
+    } while (++end < sample.size() && passed + share(sample[end]) / 2 < limit &&
+             span_of(sample[end]) < 2 * span_of(sample[end - 1]));
+    const auto nearest =
+        std::ranges::min_element(std::span(sample).subspan(first, end - first), {},
+                                 [&](const WeightedStep& each) { return std::abs(span_of(each) - total_ns / weight); });
     chosen.push_back({nearest->step, weight});
   }
   return chosen;
@@ -54,7 +56,8 @@ void StepExaminer::add(const WeightedStep& step) {
       return static_cast<double>(step.step.number - earlier.step.number) * static_cast<double>(step.step.events);
     };
     const int64_t usual_ns = std::max<int64_t>(length_of(step.step.host), length_of(waiting_.back().step.host));
-    const bool is_far = step.step.host.from - waiting_.back().step.host.to > 2 * usual_ns * (step.step.number - waiting_.back().step.number);
+    const bool is_far = step.step.host.from - waiting_.back().step.host.to >
+                        2 * usual_ns * (step.step.number - waiting_.back().step.number);
     if (is_far || events_since(waiting_.back()) > static_cast<double>(step.step.events + cost_of_a_start) ||
         events_since(waiting_.front()) > kEventsReadTogether)
       finish();
@@ -67,7 +70,8 @@ void StepExaminer::finish() {
     const TimeRange time{waiting_[next].step.host.from, waiting_.back().step.host.to};
     const AnalysedExcerpt events(trace_, roles_, read_excerpt(trace_, process_, time, 2 * kMostEventsAtOnce));
     const size_t first = next;
-    for (; next < waiting_.size() && waiting_[next].step.host.to <= events.excerpt.time.to; ++next) visit_(waiting_[next], events);
+    for (; next < waiting_.size() && waiting_[next].step.host.to <= events.excerpt.time.to; ++next)
+      visit_(waiting_[next], events);
     next = std::max(next, first + 1);
   }
   waiting_.clear();
@@ -78,13 +82,15 @@ bool examine(const ProcessSteps& run, const StepGroup& group, int64_t most_event
   const Step& like = group.last;
   if (run.options().reads_all) {
     for (ProcessSteps::Cursor cursor(run); const Step* step = cursor.next();) {
-      if (step->is_steady() && step->activity == like.activity && step->kind == like.kind && step->device == like.device)
+      if (step->is_steady() && step->activity == like.activity && step->kind == like.kind &&
+          step->device == like.device)
         examiner.add({*step, 1});
     }
     examiner.finish();
     return false;
   }
-  std::vector<WeightedStep> chosen = thinned(group, std::max(most_events / std::max<int64_t>(like.events, 1), kFewestExamined));
+  std::vector<WeightedStep> chosen =
+      thinned(group, std::max(most_events / std::max<int64_t>(like.events, 1), kFewestExamined));
   sort_stably(chosen, {}, [](const WeightedStep& each) { return each.step.number; });
   for (const WeightedStep& each : chosen) examiner.add(each);
   examiner.finish();

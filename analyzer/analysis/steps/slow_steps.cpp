@@ -34,7 +34,8 @@ std::vector<SlowStep> slow_steps_of(const StepTotals& totals) {
       return std::abs(each.step.ledger.span_ns() - group.median_ns);
     });
     for (const Step& step : group.slowest) {
-      if (step.ledger.span_ns() > share_of(group.median_ns, kSlowness)) slow.push_back(against_median(step, median->step));
+      if (step.ledger.span_ns() > share_of(group.median_ns, kSlowness))
+        slow.push_back(against_median(step, median->step));
     }
   }
   sort_stably(slow, std::greater{}, &SlowStep::excess_ns);

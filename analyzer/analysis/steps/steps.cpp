@@ -27,7 +27,9 @@ NameTest test_for_ranges(const Trace& trace, const std::string& wanted) {
     return Error("the trace has no range named '{}'{}. `prof-analyze ranges` lists those it has.", wanted, more);
   };
   try {
-    test = [pattern = Pattern("^(" + wanted + ")$")](std::string_view name) { return pattern.is_in(std::string(name)); };
+    test = [pattern = Pattern("^(" + wanted + ")$")](std::string_view name) {
+      return pattern.is_in(std::string(name));
+    };
   } catch (const Error&) {
     throw refusal(", and that is no regular expression");
   }
@@ -75,7 +77,13 @@ void ProcessSteps::add_up_selected() {
     if (step->host.from >= time.from && step->host.to <= time.to) adder.add(*step);
     if (step->part == 0) phases_ns.at(static_cast<size_t>(step->phase())) += length_of(intersection(step->run, time));
   }
-  totals_ = std::move(adder).totals();
+  const StepTotals whole = std::exchange(totals_, std::move(adder).totals());
+  for (StepGroup& group : totals_.groups) {
+    for (const StepGroup& same : whole.groups) {
+      if (options_.phase && same.count == group.count && same.last.number == group.last.number)
+        group.warm_up_steps = same.warm_up_steps;
+    }
+  }
   if (totals_.steps == 0 && !time.is_everything() && !options_.names_steps() && !options_.phase && !options_.marker)
     make_time_one_step();
   for (size_t i = 0; i < phases_ns.size(); ++i) totals_.phases.at(i).total_ns = phases_ns.at(i);
@@ -84,7 +92,8 @@ void ProcessSteps::add_up_selected() {
 void ProcessSteps::make_time_one_step() {
   const Header& header = trace().header();
   const TimeRange time = intersection(selection_->filter().time, {header.start_ns, header.end_ns});
-  const Step whole{.activity = Phase::loop, .finder = std::ssize(step_finders()) - 1, .run = time, .time = time, .host = time};
+  const Step whole{
+      .activity = Phase::loop, .finder = std::ssize(step_finders()) - 1, .run = time, .time = time, .host = time};
   std::map<Id, Step> by_device;
   for (const Id lane : lanes_of_process(trace(), process_, true)) by_device[header.track_of(lane).device] = whole;
   if (by_device.empty()) by_device[kUnknown] = whole;
@@ -94,7 +103,9 @@ void ProcessSteps::make_time_one_step() {
     AnalysedExcerpt part(trace(), roles, read_excerpt(trace(), process_, {from_ns, time.to}, kEventsPerWindow));
     const TimeRange read{from_ns, part.excerpt.time.to};
     const std::span<const HostSlice> slices = part.events.slices_starting_in(read);
-    has_operators = has_operators || std::ranges::any_of(slices, [](const HostSlice& each) { return each.role->cause == IdleCause::operators; });
+    has_operators = has_operators || std::ranges::any_of(slices, [](const HostSlice& each) {
+                      return each.role->cause == IdleCause::operators;
+                    });
     for (const DeviceWork& work : part.events.work_launched_in(read)) {
       ++by_device.at(work.device).launches;
       accumulate(by_device.at(work.device).gpu_ns, work.running_ns);
@@ -109,7 +120,8 @@ void ProcessSteps::make_time_one_step() {
   }
   StepAdder adder;
   for (auto& [device, step] : by_device) {
-    if (known(device) ? step.launches == 0 && step.ledger[Account::idle] == step.ledger.span_ns() : !has_operators) continue;
+    if (known(device) ? step.launches == 0 && step.ledger[Account::idle] == step.ledger.span_ns() : !has_operators)
+      continue;
     step.device = device;
     step.part = std::ssize(stand_ins_);
     adder.add(stand_ins_.emplace_back(step));
@@ -119,7 +131,8 @@ void ProcessSteps::make_time_one_step() {
 
 ProcessSteps::Cursor::Cursor(const ProcessSteps& run)
     : run_(run),
-      stored_(run.database(), run.trace().header(), run.process_, run.options_.first - 1, run.selection_->filter().time.from) {}
+      stored_(run.database(), run.trace().header(), run.process_, run.options_.first - 1,
+              run.selection_->filter().time.from) {}
 
 const Step* ProcessSteps::Cursor::next_overlapping() {
   const StepOptions& options = run_.options_;

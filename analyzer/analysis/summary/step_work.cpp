@@ -12,13 +12,17 @@ namespace {
 constexpr int64_t kMostEventsAddedUp = 60'000;
 
 void add_calls(std::optional<double>& total, std::optional<double> of_all_calls, int64_t all_calls, double calls) {
-  total = total && of_all_calls && all_calls > 0 ? std::optional(*total + *of_all_calls * calls / static_cast<double>(all_calls))
-                                                 : std::nullopt;
+  total = total && of_all_calls && all_calls > 0
+              ? std::optional(*total + *of_all_calls * calls / static_cast<double>(all_calls))
+              : std::nullopt;
 }
 
 // `weight` is how many steps the call's own stands for.
-void add_call(const GpuCall& call, double weight, Roles& roles, StepWork& totals, std::map<std::string, StepWork::Operator>& by_name) {
-  const auto add = [&](int64_t& sum, int64_t amount) { accumulate(sum, std::llround(weight * static_cast<double>(amount))); };
+void add_call(const GpuCall& call, double weight, Roles& roles, StepWork& totals,
+              std::map<std::string, StepWork::Operator>& by_name) {
+  const auto add = [&](int64_t& sum, int64_t amount) {
+    accumulate(sum, std::llround(weight * static_cast<double>(amount)));
+  };
   const auto bound = static_cast<size_t>(call.row != nullptr ? call.row->verdict.bound : Bound::unknown);
   for (const WorkRow* work : call.work) {
     const WorkRole& role = roles.of(*work);
@@ -42,7 +46,8 @@ void add_call(const GpuCall& call, double weight, Roles& roles, StepWork& totals
   if (!call.is_counted) return;
   own.calls += weight;
   add_calls(own.flops, all.work.flops, all.calls, weight);
-  add_calls(own.bytes, call.row->kind != RooflineRow::Kind::collective ? all.work.bytes : std::nullopt, all.calls, weight);
+  add_calls(own.bytes, call.row->kind != RooflineRow::Kind::collective ? all.work.bytes : std::nullopt, all.calls,
+            weight);
   add_calls(own.least_ns, verdict.least_ns, all.calls, weight);
 }
 
@@ -60,7 +65,8 @@ StepWork work_of_steps(const ProcessSteps& run, const Roofline& roofline) {
   std::map<std::string, StepWork::Operator> by_name;
   examine(run, *run.main(), kMostEventsAddedUp, [&](const WeightedStep& each, const AnalysedExcerpt& events) {
     work.steps += each.weight;
-    for (const GpuCall& call : calls_of(run.trace(), roofline, events.excerpt.work_launched_in(each.step.host), each.step.device))
+    for (const GpuCall& call :
+         calls_of(run.trace(), roofline, events.excerpt.work_launched_in(each.step.host), each.step.device))
       add_call(call, each.weight, events.roles, work, by_name);
   });
   for (auto& [name, each] : by_name) work.operators.push_back(std::move(each));

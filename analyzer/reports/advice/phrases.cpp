@@ -6,7 +6,6 @@
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/rulebook.h"
 #include "analyzer/reports/columns.h"
-#include "analyzer/reports/columns.h"
 #include "analyzer/reports/words/operator_words.h"
 #include "analyzer/table/render.h"
 

@@ -46,14 +46,17 @@ std::string about_idling(const ComparedPhase& phase) {
 std::string basis_of(const Comparison& changes, const ComparedPhase& phase) {
   if (!changes.is_per_step()) {
     return fmt::format("{} steps, so it counts as one, and rows are per call.",
-                       changes.before_has_steps ? "AFTER has no" : changes.after_has_steps ? "BEFORE has no" : "Neither run has");
+                       changes.before_has_steps  ? "AFTER has no"
+                       : changes.after_has_steps ? "BEFORE has no"
+                                                 : "Neither run has");
   }
   constexpr std::array kPairings{"", ", matched by the sizes of their inputs", ", matched in order"};
   std::string text = fmt::format("Means of {} and {} steady steps{}.", format_count(phase.steps_before),
-                                 format_count(phase.steps_after),
-                                 kPairings.at(static_cast<size_t>(phase.paired_by)));
-  if (phase.left_out > 0) text += fmt::format(" Left out: {} like no other in its run.", counted(phase.left_out, "step"));
-  return text + (phase.step.freedom > 0 ? " A change is real beyond both 2% and the noise." : " So few say nothing of the noise.");
+                                 format_count(phase.steps_after), kPairings.at(static_cast<size_t>(phase.paired_by)));
+  if (phase.left_out > 0)
+    text += fmt::format(" Left out: {} like no other in its run.", counted(phase.left_out, "step"));
+  return text + (phase.step.freedom > 0 ? " A change is real beyond both 2% and the noise."
+                                        : " So few say nothing of the noise.");
 }
 
 std::vector<std::string> about_other_phases(const Comparison& changes) {
@@ -62,7 +65,8 @@ std::vector<std::string> about_other_phases(const Comparison& changes) {
   std::set<std::string> unchanged;
   for (const auto& phase : std::span(changes.phases).subspan(1)) {
     if (!has_changed(*phase)) {
-      if (phase->can_be_judged()) unchanged.insert(phase->process != changes.phases[0]->process ? "the other ranks" : name_of(phase->phase));
+      if (phase->can_be_judged())
+        unchanged.insert(phase->process != changes.phases[0]->process ? "the other ranks" : name_of(phase->phase));
     } else if (lines.size() + 1 >= kMostPhasesTold) {
       ++more;
     } else {
@@ -71,7 +75,8 @@ std::vector<std::string> about_other_phases(const Comparison& changes) {
     }
   }
   if (more > 0) lines.push_back(fmt::format("{} more changed; --format json has them all.", format_count(more)));
-  if (!unchanged.empty() && std::ranges::none_of(changes.phases | std::views::drop(1), [&](const auto& phase) { return has_changed(*phase); }))
+  if (!unchanged.empty() && std::ranges::none_of(changes.phases | std::views::drop(1),
+                                                 [&](const auto& phase) { return has_changed(*phase); }))
     lines.push_back(fmt::format("No real change in {}.", fmt::join(unchanged, " or ")));
   return lines;
 }
@@ -81,8 +86,9 @@ std::string about_interlude(const Comparison::Interlude& interlude, double step_
   const auto [less, more] = std::minmax(interlude.time.before, interlude.time.after);
   const bool is_pause = interlude.phase == Phase::pause;
   if (more < 1.5 * less || more - less < (is_pause ? 0.05 : 1) * step_ns) return "";
-  return fmt::format("{}: {} to {}, which the gate does not judge.", is_pause ? "Pauses, for each step" : "A checkpoint",
-                     format_duration(interlude.time.before), format_duration(interlude.time.after));
+  return fmt::format("{}: {} to {}, which the gate does not judge.",
+                     is_pause ? "Pauses, for each step" : "A checkpoint", format_duration(interlude.time.before),
+                     format_duration(interlude.time.after));
 }
 
 }  // namespace
@@ -91,7 +97,8 @@ std::string where_in_words(const Comparison& changes, const ComparedPhase& phase
   const auto differs = [&](const auto& other) { return other->phase != phase.phase; };
   std::string text = std::ranges::any_of(changes.phases, differs) ? fmt::format(" in {}", name_of(phase.phase)) : "";
   if (!has_several_processes(changes)) return text;
-  return text + (known(phase.rank) ? fmt::format(" on rank {}", phase.rank) : fmt::format(" in process {}", phase.process + 1));
+  return text + (known(phase.rank) ? fmt::format(" on rank {}", phase.rank)
+                                   : fmt::format(" in process {}", phase.process + 1));
 }
 
 std::string unmatched_in_words(const Comparison::Unmatched& unmatched) {
@@ -110,14 +117,16 @@ Conclusion conclusion_of_comparison(const Comparison& changes) {
   if (!per_step || (lead.step.verdict() == Change::same && lead.gpu.verdict() != Change::same)) std::swap(step, gpu);
   std::vector<std::string> lines{step};
   if (lead.launches.before + lead.launches.after > 0) {
-    lines.push_back(fmt::format("{}{} Launches: {} to {}.", gpu, about_idling(lead), format_count(std::llround(lead.launches.before)),
+    lines.push_back(fmt::format("{}{} Launches: {} to {}.", gpu, about_idling(lead),
+                                format_count(std::llround(lead.launches.before)),
                                 format_count(std::llround(lead.launches.after))));
   }
   lines.push_back(basis_of(changes, lead));
   std::ranges::move(about_other_phases(changes), std::back_inserter(lines));
   std::set<std::string> unmatched;
   for (const Comparison::Unmatched& each : changes.unmatched) unmatched.insert(unmatched_in_words(each));
-  if (unmatched.size() > kMostPhasesTold) unmatched.erase(std::next(unmatched.begin(), kMostPhasesTold), unmatched.end());
+  if (unmatched.size() > kMostPhasesTold)
+    unmatched.erase(std::next(unmatched.begin(), kMostPhasesTold), unmatched.end());
   lines.push_back(fmt::to_string(fmt::join(unmatched, " ")));
   for (const Comparison::Interlude& each : changes.interludes) lines.push_back(about_interlude(each, lead.step.before));
   std::erase(lines, "");

@@ -92,19 +92,22 @@ std::vector<std::string> growth_in_words(const Trace& trace, const std::optional
   if (!growth || growth->bytes_per_step == 0) return {};
   const Header& header = trace.header();
   const Track& track = header.tracks.at(growth->track);
-  std::vector<std::string> lines{fmt::format(
-      "{}: memory grows by {} a step, from {} to {}.", pool_in_words(header, {.track = growth->track, .gpu = track.ordinal}),
-      format_bytes(growth->bytes_per_step), format_bytes(growth->first_bytes), format_bytes(growth->last_bytes))};
+  std::vector<std::string> lines{fmt::format("{}: memory grows by {} a step, from {} to {}.",
+                                             pool_in_words(header, {.track = growth->track, .gpu = track.ordinal}),
+                                             format_bytes(growth->bytes_per_step), format_bytes(growth->first_bytes),
+                                             format_bytes(growth->last_bytes))};
   // What makes PyTorch's cache ask for a block is seldom what keeps it full.
   if (known(track.device)) {
-    if (header.has_operators() && header.source == "recording") lines[0] += " prof-run --memory shows the lines that hold it.";
+    if (header.has_operators() && header.source == "recording")
+      lines[0] += " prof-run --memory shows the lines that hold it.";
     return lines;
   }
   std::vector<std::string> holders;
   for (const MemoryGrowth::Holder& holder : growth->holders) {
     if (holders.size() == kMostHolders || 20 * holder.bytes_per_step < growth->bytes_per_step) break;
     const std::string place = holder.line.place();
-    holders.push_back(fmt::format("{} from {}{}", format_bytes(holder.bytes_per_step), holder.operator_name, place.empty() ? "" : " (" + place + ")"));
+    holders.push_back(fmt::format("{} from {}{}", format_bytes(holder.bytes_per_step), holder.operator_name,
+                                  place.empty() ? "" : " (" + place + ")"));
   }
   if (!holders.empty()) lines.push_back(fmt::format("Each step keeps {}.", fmt::join(holders, ", ")));
   return lines;

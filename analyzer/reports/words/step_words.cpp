@@ -23,7 +23,8 @@ bool is_estimated(const StepGroup& group) {
 Ledger ledger_to_tell(const StepGroup& group) {
   Ledger ledger = group.ledger;
   if (!is_estimated(group)) return ledger;
-  const double share = static_cast<double>(group.recording_ns) / static_cast<double>(std::max<int64_t>(ledger.dispatch_ns(), 1));
+  const double share =
+      static_cast<double>(group.recording_ns) / static_cast<double>(std::max<int64_t>(ledger.dispatch_ns(), 1));
   for (const IdleCause cause : {IdleCause::launch, IdleCause::operators, IdleCause::host_other})
     ledger.add_idle(cause, -share_of(ledger[cause], std::min(share, 1.0)));
   return ledger;
@@ -43,6 +44,7 @@ std::string subject_of(const ProcessSteps& run, const StepGroup& group) {
   if (!group.repeats()) return run.is_whole_run() ? "The run" : "This time";
   const auto is_loop = [](const StepGroup& each) { return each.last.activity == Phase::loop; };
   const bool has_kinds = is_loop(group) && std::ranges::count_if(run.totals().groups, is_loop) > 1;
+  if (is_loop(group) && !has_kinds && run.totals()[Phase::training].count > 0) return "A step without training";
   return has_kinds ? fmt::format("A step of {}", kind_in_words(group.last)) : a_step_of(group.last.activity);
 }
 
@@ -53,25 +55,29 @@ std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
   const int64_t mean_ns = group.mean(ledger.span_ns());
   // Shares are of all the steps' time, which a few long ones can make quite unlike the median step.
   const bool is_skewed = 4 * mean_ns > 5 * median_ns;
-  const std::string start = fmt::format(
-      "{} {}takes {}{}{}{}", subject_of(run, group), is_skewed ? "usually " : "", about, format_duration(median_ns),
-      is_estimated(group) ? " without the profiler (estimated)" : "",
-      is_skewed ? fmt::format(", but {} on average", format_duration(mean_ns)) : "");
+  const std::string start =
+      fmt::format("{} {}takes {}{}{}{}", subject_of(run, group), is_skewed ? "usually " : "", about,
+                  format_duration(median_ns), is_estimated(group) ? " without the profiler (estimated)" : "",
+                  is_skewed ? fmt::format(", but {} on average", format_duration(mean_ns)) : "");
   if (!known(group.last.device)) return start + ".";
   const int64_t idle_ns = ledger[Account::idle];
   const bool is_busy = 10 * idle_ns < ledger.span_ns();
   return fmt::format("{}{} and the GPU is {} for {}{} of {}{}.", start, is_skewed || is_estimated(group) ? "," : "",
-                     is_busy ? "busy" : "idle", about, format_share(is_busy ? ledger.span_ns() - idle_ns : idle_ns, ledger.span_ns()),
+                     is_busy ? "busy" : "idle", about,
+                     format_share(is_busy ? ledger.span_ns() - idle_ns : idle_ns, ledger.span_ns()),
                      is_skewed ? "that" : "it", is_busy ? "" : mostly(ledger));
 }
 
 std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
-  std::string text = !group.repeats()  ? (run.is_whole_run() ? "No steps were found; --step names a range that marks them." : "No whole step lies in it.")
+  std::string text = !group.repeats()
+                         ? (run.is_whole_run() ? "No steps were found; --step names a range that marks them."
+                                               : "No whole step lies in it.")
                      : group.count == 1 ? "From 1 step."
                                         : fmt::format("Median of {}", counted(group.count, "step"));
   if (group.count > 1) {
     text += is_estimated(group) ? fmt::format(". As recorded: median {},", format_duration(group.median_ns)) : ";";
-    text += fmt::format(" mean {}, p95 {}.", format_duration(group.mean(group.ledger.span_ns())), format_duration(group.p95_ns));
+    text += fmt::format(" mean {}, p95 {}.", format_duration(group.mean(group.ledger.span_ns())),
+                        format_duration(group.p95_ns));
   }
   const Header& header = run.trace().header();
   if (working_processes(header).size() > 1) {
@@ -88,7 +94,8 @@ std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
 std::string reasons_for_warm_up(const RunTotals& totals) {
   std::vector<std::pair<int64_t, WarmUp>> reasons;
   for (size_t i = 0; i < kWarmUpReasons; ++i) {
-    if (totals.warm_up_ns.at(i) > totals[Phase::warm_up].total_ns / 10) reasons.emplace_back(totals.warm_up_ns.at(i), static_cast<WarmUp>(i));
+    if (totals.warm_up_ns.at(i) > totals[Phase::warm_up].total_ns / 10)
+      reasons.emplace_back(totals.warm_up_ns.at(i), static_cast<WarmUp>(i));
   }
   std::ranges::sort(reasons, std::greater{});
   std::vector<std::string> parts;
@@ -102,7 +109,7 @@ std::string phase_in_words(const RunTotals& totals, Phase phase) {
   switch (phase) {
     case Phase::start_up: return "start-up" + time;
     case Phase::warm_up: return "warm-up" + time + reasons_for_warm_up(totals);
-    case Phase::loop: return "steps" + time;
+    case Phase::loop: return (totals[Phase::training].count > 0 ? "other steps" : "steps") + time;
     case Phase::checkpoint:
     case Phase::pause: return (count > 1 ? counted(count, name_of(phase)) : name_of(phase)) + time;
     default: return name_of(phase) + time;
@@ -150,7 +157,8 @@ std::string kind_in_words(const Step& step) {
 }
 
 std::string a_step_of(Phase phase) {
-  return phase == Phase::loop ? "A step" : fmt::format("{} {} step", phase == Phase::evaluation ? "An" : "A", name_of(phase));
+  return phase == Phase::loop ? "A step"
+                              : fmt::format("{} {} step", phase == Phase::evaluation ? "An" : "A", name_of(phase));
 }
 
 std::string causes_in_words(const TimeByCause& times, size_t most) {
@@ -177,7 +185,8 @@ std::string phases_in_words(const ProcessSteps& run) {
     if (is_main || totals[phase].total_ns > all_ns / kSmallestPart) parts.push_back(phase_in_words(totals, phase));
   }
   if (parts.size() < 2 && run.main() != nullptr) return "";
-  return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? "run" : "selected", fmt::join(parts, ", "));
+  return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? "run" : "selected",
+                     fmt::join(parts, ", "));
 }
 
 Conclusion conclusion_of_steps(const ProcessSteps& run, const StepGroup& group) {
@@ -194,7 +203,8 @@ Bars ledger_bars(const StepGroup& group, const std::function<void(Account, Bars:
   for (size_t i = 0; i < kAccountNames.size(); ++i) {
     const auto account = static_cast<Account>(i);
     if (ledger[account] == 0 && account != Account::idle) continue;
-    bars.bars.push_back({.label = name_of(account), .ns = group.mean(ledger[account]), .is_idle = account == Account::idle});
+    bars.bars.push_back(
+        {.label = name_of(account), .ns = group.mean(ledger[account]), .is_idle = account == Account::idle});
     if (add_detail) add_detail(account, bars.bars.back());
   }
   TimeByCause means = ledger.idle_by_cause;
@@ -208,7 +218,8 @@ std::string other_kinds_in_words(const StepTotals& totals) {
   for (const StepGroup& group : totals.groups) {
     if (&group == totals.main()) continue;
     parts.push_back(fmt::format("{} of {} ({})", format_count(group.count),
-                                format_duration(is_estimated(group) ? group.unrecorded_median_ns : group.median_ns), kind_in_words(group.last)));
+                                format_duration(is_estimated(group) ? group.unrecorded_median_ns : group.median_ns),
+                                kind_in_words(group.last)));
   }
   return parts.empty() ? "" : fmt::format("Other steps: {}.", fmt::join(parts, ", "));
 }
@@ -217,8 +228,9 @@ std::vector<std::string> slowest_in_words(const StepTotals& totals) {
   std::vector<std::string> lines;
   for (const SlowStep& slow : slow_steps_of(totals)) {
     const Step& step = *slow.step;
-    lines.push_back(fmt::format("  Step {} at {} takes {}: {} more in {}.", step.number, format_duration(step.time.from),
-                                format_duration(step.ledger.span_ns()), format_duration(slow.cause_ns), cause_of_slowness(slow)));
+    lines.push_back(fmt::format("  Step {} at {} takes {}: {} more in {}.", step.number,
+                                format_duration(step.time.from), format_duration(step.ledger.span_ns()),
+                                format_duration(slow.cause_ns), cause_of_slowness(slow)));
   }
   if (!lines.empty()) lines.insert(lines.begin(), "The slowest, against the median:");
   return lines;

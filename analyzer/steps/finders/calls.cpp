@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "analyzer/steps/finders/marks.h"
 #include "analyzer/steps/thresholds.h"
@@ -64,7 +65,8 @@ Actions between(Actions actions, const ModelCall& call, const ModelCall& next) {
 }
 
 int64_t length_of(Actions actions, const ModelCall& call) {
-  return end_of(actions.subspan(call.first, call.end - call.first), actions[call.first].from) - actions[call.first].from;
+  return end_of(actions.subspan(call.first, call.end - call.first), actions[call.first].from) -
+         actions[call.first].from;
 }
 
 // How many of the actions between two calls belong to each.
@@ -79,7 +81,8 @@ struct Margins {
       size_t first = calls[i].first;
       while (first > calls[i - 1].end && !actions[first - 1].trains) --first;
       counts.push_back(static_cast<int64_t>(calls[i].first - calls[i - 1].end));
-      leads.push_back(static_cast<int64_t>(calls[i].first - likeliest_start(actions, first, calls[i].first, lengths[i])));
+      leads.push_back(
+          static_cast<int64_t>(calls[i].first - likeliest_start(actions, first, calls[i].first, lengths[i])));
     }
     const auto usual = static_cast<size_t>(lower_median(counts));
     before = std::min(static_cast<size_t>(lower_median(leads)), usual);
@@ -93,6 +96,22 @@ struct Margins {
   size_t after;
   int64_t call_ns;
 };
+
+// Where one pause between two calls dwarfs the others, the program waited for its next input, however much it then does
+// to prepare it.
+std::optional<size_t> after_a_clear_pause(Actions actions, size_t first, size_t last, int64_t call_ns) {
+  constexpr int64_t kClearness = 4;
+  const Actions link = actions.subspan(first, last - first + 1);
+  const auto is_more_than_a_link = [](const Action& each) {
+    return each.model != 0 || each.trains || each.type == Action::Type::saving || each.type == Action::Type::loading;
+  };
+  if (std::ranges::any_of(link.first(link.size() - 1), is_more_than_a_link)) return std::nullopt;
+  const auto longest = std::ranges::max_element(link, {}, &Action::pause_ns);
+  const auto rivals =
+      std::ranges::count_if(link, [&](const Action& each) { return kClearness * each.pause_ns > longest->pause_ns; });
+  if (rivals > 1 || longest->is_inside || 10 * longest->pause_ns < call_ns) return std::nullopt;
+  return first + (longest - link.begin());
+}
 
 }  // namespace
 
@@ -173,8 +192,11 @@ std::vector<HostStep> steps_around(Actions actions, const std::vector<ModelCall>
   for (size_t i = 0; i < calls.size(); ++i) {
     const ModelCall* next = i + 1 < calls.size() ? &calls[i + 1] : nullptr;
     const size_t limit = next != nullptr ? next->first : actions.size();
-    const bool goes_on = next != nullptr && !next->step.stands_alone && margins.are_usual(limit - calls[i].end);
-    size_t end = goes_on ? first_of(*next, calls[i].end, true) : calls[i].end;
+    const bool may_go_on = next != nullptr && !next->step.stands_alone;
+    const std::optional<size_t> clear =
+        may_go_on ? after_a_clear_pause(actions, calls[i].end, limit, margins.call_ns) : std::nullopt;
+    const bool goes_on = clear || (may_go_on && margins.are_usual(limit - calls[i].end));
+    size_t end = clear ? *clear : goes_on ? first_of(*next, calls[i].end, true) : calls[i].end;
     for (size_t left = goes_on ? 0 : margins.after; end < limit; ++end, left -= left > 0 ? 1 : 0) {
       const bool is_own = left > 0 && !is_foreign(end) && actions[end].pause_ns <= margins.call_ns;
       if (!is_own && !actions[end].is_inside) break;

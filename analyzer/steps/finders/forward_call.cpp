@@ -10,7 +10,8 @@ namespace {
 // A call that a graph captures runs nothing, and the eager calls before the replays only prepare the capture.
 void drop_preparations(Actions actions, std::vector<ModelCall>& calls) {
   const auto launches = [&](const ModelCall& call) {
-    return std::ranges::count(actions.subspan(call.first, call.end - call.first), Action::Type::work, &Action::type) > 0;
+    return std::ranges::count(actions.subspan(call.first, call.end - call.first), Action::Type::work, &Action::type) >
+           0;
   };
   const auto is_replay = [&](const ModelCall& call) { return actions[call.first].type == Action::Type::work; };
   if (2 * std::ranges::count_if(calls, is_replay) <= std::ssize(calls)) return;

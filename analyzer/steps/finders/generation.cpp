@@ -17,7 +17,8 @@ HostStep pass_of(const TokenLookup& lookup) {
 }
 
 bool generates(const std::vector<ModelCall>& passes, bool has_generated) {
-  const int64_t prefills = std::ranges::count(passes, true, [](const ModelCall& each) { return each.step.stands_alone; });
+  const int64_t prefills =
+      std::ranges::count(passes, true, [](const ModelCall& each) { return each.step.stands_alone; });
   return has_generated ? !passes.empty()
                        : prefills > 0 && std::ssize(passes) - prefills >= threshold::kDecodesPerPrefill * prefills;
 }
@@ -76,7 +77,8 @@ std::vector<ModelCall> passes_by_calls(const Search& search) {
   }
   // One eager call and then compiled ones may be a check of the compiler, unless each result is read and fed back.
   const int64_t reads = std::ranges::count(actions, Action::Type::wait, &Action::type);
-  const bool has_prompts = std::ranges::count(calls, true, [](const ModelCall& each) { return each.step.stands_alone; }) > 1;
+  const bool has_prompts =
+      std::ranges::count(calls, true, [](const ModelCall& each) { return each.step.stands_alone; }) > 1;
   const bool has_generated = model == search.memory.generating_model;
   if (!generates(calls, has_generated) || !(has_generated || has_prompts || reads >= std::ssize(calls))) return {};
   search.memory.generating_model = model;

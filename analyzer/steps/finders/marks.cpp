@@ -17,7 +17,7 @@ Marks outermost(const Search& search, const Marks& marks) {
     // One that never ended holds all the later ones.
     if (mark->end == kForever && (search.ends_run || mark != marks.back())) continue;
     const bool has_ended = mark->end <= search.time.from && mark->start < search.time.from;
-    if (!has_ended && (kept.empty() || mark->start >= kept.back()->end)) kept.push_back(mark);
+    if (!has_ended && (kept.empty() || mark->end > kept.back()->end)) kept.push_back(mark);
   }
   return kept;
 }
@@ -26,7 +26,10 @@ std::vector<HostStep> steps_inside(const Search& search, const Marks& marks) {
   std::vector<HostStep> steps;
   for (const HostSlice* mark : outermost(search, marks)) {
     const int64_t end_ns = mark->end <= search.time.to ? mark->end : kForever;
-    steps.push_back({{std::max(mark->start, search.time.from), end_ns}, value_or(mark->role->name_id, 0)});
+    // Marks overlap if they are on several threads, or if their times were rounded.
+    const int64_t since_ns = steps.empty() ? search.time.from : steps.back().time.to;
+    if (since_ns == kForever) break;
+    steps.push_back({{std::max(mark->start, since_ns), end_ns}, value_or(mark->role->name_id, 0)});
   }
   return steps;
 }

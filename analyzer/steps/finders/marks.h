@@ -9,7 +9,7 @@ using Marks = std::vector<const HostSlice*>;
 
 Marks marks_with(const Search& search, Cue cue);
 
-// Those that end in the searched time or are still open then, without those that overlap an earlier one.
+// Those that end in the searched time or are still open then, without those inside an earlier one.
 Marks outermost(const Search& search, const Marks& marks);
 
 // A step for each mark.

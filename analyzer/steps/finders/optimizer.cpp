@@ -71,7 +71,8 @@ struct Round {
     };
     backward = position([&](const Action& each) { return each.is_backward || each.from >= mark.start; });
     // An evaluation that leaves gradients on says so only by its mode.
-    const bool evaluates = position([](const Action& each) { return each.type == Action::Type::evaluation_mode; }) < backward;
+    const bool evaluates =
+        position([](const Action& each) { return each.type == Action::Type::evaluation_mode; }) < backward;
     forward = position([&](const Action& each) { return each.model != 0 && each.has_gradients; });
     if (evaluates || forward > backward) forward = backward;
     for (size_t i = 0; i < backward; ++i) {
@@ -87,11 +88,13 @@ struct Round {
 };
 
 // A step begins as many actions before its backward pass as is usual. Anything earlier is not its own.
-int64_t start_of(const Round& round, size_t usual_actions, int64_t usual_ns) {
-  const auto slack = static_cast<size_t>(share_of(static_cast<int64_t>(usual_actions), threshold::kShareOfVariation)) + 1;
+int64_t start_of(const Round& round, size_t usual_actions, int64_t usual_ns, bool is_first) {
+  const auto slack =
+      static_cast<size_t>(share_of(static_cast<int64_t>(usual_actions), threshold::kShareOfVariation)) + 1;
   const size_t expected = std::min(round.backward - std::min(round.backward, usual_actions), round.forward);
   const size_t first = std::max(expected - std::min(expected, slack), round.after_saving);
-  const size_t last = std::max(first, std::min(expected + slack, round.forward));
+  // The others also have the end of the step before them, such as reading its loss.
+  const size_t last = std::max(first, std::min(expected + (is_first && expected == 0 ? 0 : slack), round.forward));
   const size_t start = likeliest_start(round.actions, first, last, usual_ns);
   return start < round.actions.size() ? std::min(round.actions[start].from, round.mark.start) : round.mark.start;
 }
@@ -121,9 +124,12 @@ std::vector<HostStep> steps_up_to_optimizers(const Search& search) {
   const int64_t usual_ns = lower_median(lengths);
   std::vector<HostStep> steps;
   for (const Round& round : rounds) {
-    steps.push_back({.time = {std::max(start_of(round, usual_actions, usual_ns), search.time.from), round.mark.end},
-                     .marker = round.mark.role->name_id,
-                     .phase = Phase::training});
+    steps.push_back(
+        {.time = {std::max(start_of(round, usual_actions, usual_ns, steps.empty() && !search.follows_a_step),
+                           search.time.from),
+                  round.mark.end},
+         .marker = round.mark.role->name_id,
+         .phase = Phase::training});
   }
   return steps;
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "analyzer/steps/events.h"
 #include "analyzer/steps/thresholds.h"
 
 namespace ridgeline {
@@ -90,14 +91,19 @@ std::vector<size_t> turns_of_outer_loop(std::span<const Symbol> symbols, const s
     if (level.kernels < best_kernels || !(holds_them || are_few)) continue;
     std::vector<size_t> starts = turns_of(level, symbols, all);
     size_t bounded = 0;
-    std::set<size_t> lengths;
+    std::vector<int64_t> lengths;
     for (size_t i = 1; i < starts.size(); ++i) {
       bounded += std::ranges::any_of(symbols.subspan(starts[i - 1], starts[i] - starts[i - 1]), &Symbol::is_boundary);
-      lengths.insert(starts[i] - starts[i - 1]);
+      lengths.push_back(static_cast<int64_t>(starts[i] - starts[i - 1]));
     }
+    // Kernels that come in bursts are another loop beside the first, not around it.
+    if (2 * lower_median(lengths) * std::ssize(lengths) < static_cast<int64_t>(starts.back() - starts.front()))
+      continue;
+    const bool varies = std::set(lengths.begin(), lengths.end()).size() > 3;
     // One kernel after every so many turns is more likely a diagnostic than a step's own work.
-    const bool is_a_step = level.kernels > 1 || lengths.size() > 3 || 2 * with_boundary > exact_turns;
-    if (holds_them ? is_a_step : bounded + 1 >= level.turns) std::tie(best, best_kernels) = std::pair(std::move(starts), level.kernels);
+    const bool is_a_step = level.kernels > 1 || varies || 2 * with_boundary > exact_turns;
+    if (holds_them ? is_a_step : bounded + 1 >= level.turns)
+      std::tie(best, best_kernels) = std::pair(std::move(starts), level.kernels);
   }
   return best;
 }

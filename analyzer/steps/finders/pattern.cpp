@@ -18,7 +18,8 @@ class LaunchSequence {
     for (size_t i = 0; i < actions_.size(); ++i) {
       const Action& action = actions_[i];
       // A wait that follows another, or follows no work at all, tells nothing.
-      if (action.type == Action::Type::wait && !symbols_.empty() && symbols_.back().name != kWait) add({kWait, true}, i);
+      if (action.type == Action::Type::wait && !symbols_.empty() && symbols_.back().name != kWait)
+        add({kWait, true}, i);
       // Managed memory migrates in copies that the program did not ask for.
       if (action.type == Action::Type::work && (action.track >= 0 || !action.is_transfer))
         add({.name = action.symbol, .is_boundary = action.is_transfer, .is_input = action.is_input}, i);

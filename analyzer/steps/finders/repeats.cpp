@@ -30,6 +30,7 @@ struct Candidate {
   size_t covered = 0;
   size_t turns = 0;
   bool has_boundary = true;
+  bool takes_batches = true;  // each turn uploads its input, works on it and waits for a result
 
   [[nodiscard]] bool may_be_layers() const { return !has_boundary && turns <= threshold::kMostLayers * runs.size(); }
 };
@@ -97,6 +98,11 @@ class RepeatFinder {
       candidate.turns += run.turns();
       candidate.has_boundary =
           candidate.has_boundary && std::ranges::any_of(symbols_.subspan(run.first, period), &Symbol::is_boundary);
+      const auto turn = symbols_.subspan(run.first, period);
+      candidate.takes_batches =
+          candidate.takes_batches && std::ranges::any_of(turn, &Symbol::is_input) &&
+          !std::ranges::all_of(turn, &Symbol::is_boundary) &&
+          std::ranges::any_of(turn, [](const Symbol& each) { return each.is_boundary && !each.is_input; });
       first = run.end;
       while (i < places.size() && places[i] < first) ++i;
     }
@@ -117,7 +123,8 @@ class RepeatFinder {
       // A last turn that is cut short must not hand the win to the loop inside the turns.
       const bool lacks_only_a_turn =
           each.has_boundary && 3 * each.covered >= 2 * (end - first) && !cuts_an_inner_loop(each.runs.front(), first);
-      return std::tuple(convinces, 3 * each.covered >= end - first && !is_inside_steps, lacks_only_a_turn, each.covered,
+      return std::tuple(convinces, convinces && each.takes_batches ? each.turns : 0,
+                        3 * each.covered >= end - first && !is_inside_steps, lacks_only_a_turn, each.covered,
                         each.turns);
     };
     std::optional<Candidate> best;
@@ -170,6 +177,8 @@ class RepeatFinder {
 
 }  // namespace
 
-std::vector<Repeat> find_repeats(std::span<const Symbol> symbols, Start start) { return RepeatFinder(symbols, start).find(); }
+std::vector<Repeat> find_repeats(std::span<const Symbol> symbols, Start start) {
+  return RepeatFinder(symbols, start).find();
+}
 
 }  // namespace ridgeline

@@ -36,7 +36,8 @@ std::vector<HostStep> steps_of_programs(const Search& search) {
     return std::tuple(training.contains(entry.first), entry.second.gpu_ns, entry.second.host_ns);
   });
   if (main == by_program.end()) return {};
-  for (ModelCall& call : main->second.calls) call.step.phase = training.contains(main->first) ? Phase::training : Phase::loop;
+  for (ModelCall& call : main->second.calls)
+    call.step.phase = training.contains(main->first) ? Phase::training : Phase::loop;
   return steps_around(actions, main->second.calls);
 }
 

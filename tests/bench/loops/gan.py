@@ -56,7 +56,7 @@ def main():
     criterion = nn.BCEWithLogitsLoss()
     fixed_noise = torch.randn(64, LATENT, 1, 1, device=DEVICE)
 
-    clock = Clock()
+    clock = Clock(with_loading=True)
     samples, losses = [], []
     for epoch in range(EPOCHS):
         for (real,) in loader:

@@ -73,7 +73,7 @@ def main():
     labels = torch.randint(CLASSES, (50 * BATCH,))
     images = 0.3 * torch.randn(CLASSES, 3, 32, 32)[labels] + torch.randn(len(labels), 3, 32, 32)
     train, val = random_split(TensorDataset(images, labels), [40 * BATCH, 10 * BATCH])
-    clock = Clock()
+    clock = Clock(with_loading=True)
     with tempfile.TemporaryDirectory() as folder:
         trainer = pl.Trainer(
             max_epochs=4,

@@ -96,7 +96,7 @@ def main():
                 with clock.step():
                     loss = update(agent, optimiser, *(v[indices] for v in batch))
         print(f"iteration {iteration}: mean reward {reward:.3f}, loss {loss:.3f}")
-    clock.report()
+    clock.report(phase="training")
 
 
 if __name__ == "__main__":

@@ -11,8 +11,7 @@ Finding find_exposed_communication(const StepEvidence& step) {
   Finding finding;
   Tally names;
   const auto hide = [&](Replay::Segment& segment) {
-    if (segment.work == nullptr || step.events.roles.of(*segment.work).account != Account::communication)
-      return;
+    if (segment.work == nullptr || step.events.roles.of(*segment.work).account != Account::communication) return;
     segment.device_ns = 0;
     step.cite(*segment.work, finding);
   };

@@ -17,8 +17,7 @@ Finding find_launch_overhead(const StepEvidence& step) {
   for (const GpuCall& call : step.calls) {
     accumulate(gpu_ns, call.gpu_ns);
     for (const WorkRow* work : call.work) {
-      if (known(work->launch) && step.events.roles.of(*work).config.stays_on_device())
-        launches.insert(work->launch);
+      if (known(work->launch) && step.events.roles.of(*work).config.stays_on_device()) launches.insert(work->launch);
     }
   }
   for (const SliceRow& slice : step.slices()) {

@@ -12,9 +12,11 @@ Finding find_straggler(const Trace& trace, const StepGroup& steady) {
   constexpr int64_t kMostEvents = 200'000;
   if (!has_several_ranks(trace)) return {};
   const int64_t all = steady.last.number - steady.first.number + 1;
-  const int64_t steps = std::clamp<int64_t>(kMostEvents / std::max<int64_t>(steady.last.events, 1), 1, std::max<int64_t>(all, 1));
+  const int64_t steps =
+      std::clamp<int64_t>(kMostEvents / std::max<int64_t>(steady.last.events, 1), 1, std::max<int64_t>(all, 1));
   const int64_t from_ns = steady.first.time.from;
-  const TimeRange time{from_ns, steps >= all ? steady.last.time.to : from_ns + steps * steady.mean(steady.ledger.span_ns())};
+  const TimeRange time{from_ns,
+                       steps >= all ? steady.last.time.to : from_ns + steps * steady.mean(steady.ledger.span_ns())};
   const Waits waits = waits_of(rank_results(trace, time, false));
   if (!waits.straggler) return {};
   // Fewer line up than a rank has, if the hosts' clocks differ.
