@@ -197,6 +197,8 @@ std::string why_it_cannot_pass(const Trace& trace, const char* side) {
 
 std::string why_the_gate_fails(ReportContext& context, const Comparison& changes, double percent) {
   const auto gate = context.choice<Gate>("--gate");
+  if (gate == Gate::gpu && changes.pairs.empty())
+    return "Neither run has GPU work, so --gate gpu has nothing to judge.";
   for (const std::unique_ptr<ComparedPhase>& phase : changes.phases) {
     // A run without steps is timed once, with whatever its host does to set it up.
     const bool by_step = gate == Gate::step || (gate == Gate::both && changes.is_per_step());

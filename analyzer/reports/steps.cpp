@@ -128,6 +128,7 @@ std::string how_steps_were_found(const ProcessSteps& run, const StepGroup& group
       return fmt::format("Steps are the ranges named {}.",
                          run.options().marker.value_or(std::string(without_number(marker))));
     case Marking::end_of_step: return fmt::format("A step ends with {}.", marker);
+    case Marking::backward_pass: return "A step is one backward pass, with what usually comes before and after it.";
     case Marking::forward_pass: return "A step is one pass of the language model. Time between requests is a pause.";
     case Marking::call: return "A step is one call of the model, with what usually comes before and after it.";
     case Marking::repetition: return "Steps are the pattern that repeats. --step names a range that marks them.";

@@ -81,12 +81,15 @@ void StepClassifier::give_phases(std::span<MeasuredStep> batch) {
     const TokenLookup& lookup = traits.first_lookup;
     // Where most steps do not train, they are more likely to gather experience than to evaluate.
     const bool evaluates = training_steps_ > 0 && (is_evaluating_ || other_steps_ < training_steps_);
+    // A range around a part of each step takes in the rest of the step before it, which the first one lacks.
+    const bool lacks_its_training = step.parts[0].number == 1 && other_steps_ == 1 && evaluates && !is_evaluating_ &&
+                                    step_finders().at(step.parts[0].finder).needs_marks();
     for (Step& part : step.parts) {
       if (generates_ && lookup.tokens > 0) {
         part.activity = lookup.tokens == 1 ? Phase::decode : Phase::prefill;
         part.tokens = lookup.sequences * lookup.tokens;
       } else if (evaluates) {
-        part.activity = Phase::evaluation;
+        part.activity = lacks_its_training ? Phase::training : Phase::evaluation;
       }
     }
   }

@@ -50,6 +50,7 @@ struct Search {
 enum class Marking {
   whole_step,
   end_of_step,
+  backward_pass,
   forward_pass,  // of a language model
   call,          // of a model or a compiled function
   repetition,    // there are no marks, only the pattern of launches

@@ -67,16 +67,18 @@ void Accounts::follow_threads(const Events& events) {
   const auto note_in = [](std::vector<HostStretch>* stretches) {
     return [=](int64_t time_ns, size_t cause) { stretches->push_back({time_ns, static_cast<IdleCause>(cause)}); };
   };
+  const auto follow = [&](Id track, const HostSlice& slice) {
+    auto& [sweep, stretches] = sweeps[track];
+    if (stretches == nullptr) stretches = &(threads_[track] = {{kUnknown, IdleCause::host_other}});
+    sweep.add(static_cast<size_t>(slice.role->cause), slice.start, slice.end, note_in(stretches));
+  };
+  const bool needs_all = events.work.empty() || !std::ranges::all_of(events.work, &DeviceWork::has_launch);
   for (const HostSlice& slice : events.slices) {
-    const IdleCause cause = slice.role->cause;
-    if (cause == IdleCause::host_other) continue;
-    auto& [sweep, stretches] = sweeps[slice.track];
-    if (stretches == nullptr) stretches = &(threads_[slice.track] = {{kUnknown, IdleCause::host_other}});
-    sweep.add(static_cast<size_t>(cause), slice.start, slice.end, note_in(stretches));
+    if (slice.role->cause == IdleCause::host_other) continue;
+    follow(slice.track, slice);
+    if (needs_all) follow(kUnknown, slice);
   }
   for (auto& [track, thread] : sweeps) thread.first.advance_to(kForever, note_in(thread.second));
-  const auto busiest = std::ranges::max_element(threads_, {}, [](const auto& entry) { return entry.second.size(); });
-  if (busiest != threads_.end()) busiest_thread_ = busiest->first;
 }
 
 void Accounts::follow_device(Id device, std::vector<const DeviceWork*> work) {
@@ -113,7 +115,7 @@ void Accounts::add_idle(const DeviceStretch& stretch, TimeRange time, Ledger& le
   const bool is_ahead = has_launch && next->start >= time.to;
   const int64_t queued_ns = is_ahead ? std::clamp(next->launch.to, time.from, time.to) : time.to;
   if (queued_ns > time.from) {
-    const TimeByCause host = host_time(has_launch ? next->launch_track : busiest_thread_, {time.from, queued_ns});
+    const TimeByCause host = host_time(has_launch ? next->launch_track : kUnknown, {time.from, queued_ns});
     for (size_t i = 0; i < host.size(); ++i) ledger.idle_by_cause[i] += host[i];
   }
   ledger.idle_by_cause.at(static_cast<size_t>(IdleCause::device_gap)) += time.to - queued_ns;

@@ -15,6 +15,7 @@ class Accounts {
   // For a device that is unknown, all of it is idle.
   [[nodiscard]] Ledger ledger(Id device, TimeRange time) const;
   [[nodiscard]] int64_t busy_ns(Id device, TimeRange time) const;
+  // An unknown track stands for all of them, if some work has no launch or there is none.
   [[nodiscard]] TimeByCause host_time(Id track, TimeRange time) const;
 
  private:
@@ -35,7 +36,6 @@ class Accounts {
 
   std::map<Id, std::vector<HostStretch>> threads_;
   std::map<Id, std::vector<DeviceStretch>> devices_;
-  Id busiest_thread_ = kUnknown;
 };
 
 }  // namespace ridgeline

@@ -81,6 +81,18 @@ void StepMeasurer::add_work(std::span<const DeviceWork> work, MeasuredStep& meas
   if (step.input_sizes == 0) step.input_sizes = static_cast<int64_t>(sizes);
 }
 
+// If a device's very first work was queued for long, the device was busy with work from before the trace.
+int64_t StepMeasurer::end_of_unseen_work(Id device) const {
+  constexpr int64_t kLongestFirstLaunchNs = 5'000'000;
+  const DeviceWork* first = nullptr;
+  for (const DeviceWork& each : events_.work) {
+    if (each.device == device && (first == nullptr || each.start < first->start)) first = &each;
+  }
+  return first != nullptr && first->has_launch() && first->start - first->launch.to > kLongestFirstLaunchNs
+             ? first->start
+             : kUnknown;
+}
+
 MeasuredStep StepMeasurer::measure(TimeRange host, bool is_start_up) {
   const std::span<const HostSlice> slices = events_.slices_starting_in(host);
   const std::span<const DeviceWork> work = events_.work_launched_in(host);
@@ -102,6 +114,7 @@ MeasuredStep StepMeasurer::measure(TimeRange host, bool is_start_up) {
       accumulate(part.gpu_ns, each.running_ns);
       if (!is_start_up) part.time.to = std::max(part.time.to, each.end);
     }
+    if (is_start_up) part.time.to = std::max(part.time.to, end_of_unseen_work(device));
     ended_ns = part.time.to;
     if (part.launches == 0 && !(work.empty() && device == *devices_.begin())) continue;
     part.ledger = accounts_.ledger(device, part.time);

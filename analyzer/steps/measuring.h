@@ -45,6 +45,7 @@ class StepMeasurer {
  private:
   void add_slices(std::span<const HostSlice> slices, MeasuredStep& measured, Step& step);
   void add_work(std::span<const DeviceWork> work, MeasuredStep& measured, Step& step) const;
+  [[nodiscard]] int64_t end_of_unseen_work(Id device) const;
 
   const Events& events_;
   Roles& roles_;

@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import PROF_ANALYZE, ROOT
 
 sys.path.insert(0, str(ROOT / "tests"))
-from made_steps import noisy_run  # noqa: E402
+from made_steps import noisy_run
 
 STEPS = 30
 # Each is how the runs differ from step to step, besides their noise.

@@ -237,3 +237,17 @@ def test_rows_by_name_take_varying_shapes_together():
     assert len(Trace(before).rows("diff", after)) > 20
     [row] = Trace(before).rows("diff", after, "--by", "name")
     assert (row["verdict"], row["after_ns"] / row["before_ns"]) == ("slower", pytest.approx(1.1, abs=0.01))
+
+
+def test_logging_less_often_is_no_regression():
+    result = gate(saved(batches(2000, 100), "before.json"), saved(batches(2000, 200), "after.json"))
+    assert (result.returncode, "different loops" in result.stderr) == (2, True)
+
+
+def test_a_gate_on_gpu_time_needs_gpu_work():
+    made = MadeSteps()
+    for number in range(6):
+        made.add("user_annotation", f"ProfilerStep#{number}", 1000 * number, 1000, {})
+        made.add("cpu_op", "aten::mm", 1000 * number, 800, {})
+    file = made.save("cpu.json")
+    assert [gate(file, file, *options).returncode for options in ([], ["--gate", "gpu"])] == [0, 1]

@@ -42,7 +42,7 @@ def test_a_checkpoint_is_in_no_step(name, phase):
     assert (phases["start_up"][1], phases[phase]) == (1_000_000_000, (1, pytest.approx(3e9, rel=1e-3)))
     summary = trace.analyze("summary")
     assert "A training step takes 1.00 ms" in summary
-    assert f"The 4.02 s run: start-up 1.00 s, training 20.0 ms, {phase} 3.00 s." in summary
+    assert f"The 4.02 s run: start-up 1.00 s, training 20.0 ms, evaluation 1.77 ms, {phase} 3.00 s." in summary
     assert "bmm" not in summary
 
 
@@ -119,3 +119,9 @@ def test_growing_memory_is_told_with_the_line_that_holds_it():
     for report in ("summary", "steps", "memory"):
         text = trace.analyze(report)
         assert ("memory grows by 1." in text, f"from aten::empty (torch_phases.py:{line})" in text) == (True, True)
+
+
+def test_steps_that_overflow_still_count():
+    trace = record([torch_python(), PROGRAM, "scaled"])
+    assert trace.value("SELECT count(*) FROM slices WHERE name LIKE 'Optimizer.step%'") < 30
+    assert trace.report("steps")["totals"]["steps"] == 36

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from made_kineto import f32
+from made_kineto import f32, i64
 from made_steps import MadeSteps, looping
 from ridgeline import PROF_ANALYZE, run
 
@@ -167,4 +167,63 @@ def test_copies_that_no_call_asked_for_are_no_steps():
     made.kernel(length=1800)
     for number in range(30):
         made.add("gpu_memcpy", "Memcpy HtoD (Managed -> Device)", 50 * number + 20, 9, {"device": 0, "stream": 0}, 0, 0)
+    assert found(made) == ("none", 1)
+
+
+@pytest.mark.parametrize("diagnostic", [[], ["energy"], ["partial_sums", "sum"]])
+def test_a_snapshot_every_ten_steps_is_not_the_step(diagnostic):
+    made = MadeSteps()
+    for number in range(100):
+        for name in ("drift", "force"):
+            made.kernel(name)
+        made.wait()
+        for name in diagnostic * (number % 10 == 9):
+            made.kernel(name, 5)
+        if number % 10 == 9:
+            made.kernel("Memcpy DtoH (Device -> Pageable)", 5, category="gpu_memcpy", bytes=4096)
+    assert found(made) == ("pattern", 100)
+
+
+def test_training_without_an_optimiser_that_logs_now_and_then():
+    made = MadeSteps()
+    for number in range(60):
+        made.work(20)
+        forward_and_backward(made)
+        made.call("aten::sub_", length=10)
+        if number % 10 == 9:
+            made.wait()
+    assert found(made) == ("backward", 60)
+    assert {row["launches"] for row in made.trace().rows("steps")} == {3}
+
+
+def test_making_the_weights_of_a_model_that_is_called_once_is_no_loop():
+    made = MadeSteps()
+    for _ in range(140):
+        made.call("aten::normal_", kernel="random", length=5)
+    call_model(made, length=10_000)
+    assert found(made) == ("none", 1)
+
+
+def test_waiting_behind_work_from_before_the_trace_is_not_idling():
+    made = MadeSteps()
+    made.gpu_time = 150_000
+    made.kernel(length=1000)
+    [row] = made.trace().rows("steps")
+    assert (row["span_ns"], row["idle_ns"]) == (1_000_000, 0)
+
+
+def test_operators_of_every_thread_count_on_a_cpu():
+    made = MadeSteps()
+    for number in range(12):
+        made.add("user_annotation", f"ProfilerStep#{number}", 1000 * number, 1000, {})
+        made.add("cpu_op", "aten::mm", 1000 * number + 100, 800, {}, tid=20 + number % 3)
+    assert {row["idle_by_cause"]["operators"] for row in made.trace().rows("steps")} == {800_000}
+
+
+def test_the_layers_of_one_pass_are_no_steps_though_each_waits():
+    made = MadeSteps()
+    made.call("aten::embedding", f32(1000, 64), i64(4, 30), kernel="gather")
+    for _ in range(24):
+        made.call("aten::linear", kernel="product")
+        made.wait()
     assert found(made) == ("none", 1)

@@ -1,6 +1,7 @@
 """Trains for three epochs of 12 steps, each followed by 4 steps of evaluation, and saves after the second.
 
-Each training step keeps a megabyte, if the argument is "leak". It saves in every step, if that is "results".
+With the argument "leak" each training step keeps a megabyte, with "results" each saves, and with "scaled" a third of
+them overflow.
 """
 
 import pickle
@@ -12,6 +13,7 @@ from torch import nn
 
 model = nn.Sequential(nn.Linear(64, 256), nn.ReLU(), nn.Linear(256, 1))
 optimiser = torch.optim.SGD(model.parameters(), lr=0.01)
+scaler = torch.amp.GradScaler("cpu", enabled="scaled" in sys.argv)
 batch, kept = torch.ones(32, 64), []
 
 
@@ -23,10 +25,13 @@ class Slow:
 
 for epoch in range(3):
     model.train()
-    for _ in range(12):
+    for step in range(12):
         optimiser.zero_grad()
-        model(batch).square().mean().backward()
-        optimiser.step()
+        scaler.scale(
+            model(batch).square().mean() * (torch.inf if scaler.is_enabled() and step % 3 == 0 else 1)
+        ).backward()
+        scaler.step(optimiser)
+        scaler.update()
         pickle.dumps(batch)
         held = torch.empty(1_000_000, dtype=torch.uint8)  # leaks
         if "leak" in sys.argv:

@@ -83,20 +83,24 @@ std::optional<IdleCause> cause_of_change(const TimeByCause& before, const TimeBy
   return std::nullopt;
 }
 
-// Many steps of few launches against few of many are an inner and an outer loop, not a change.
-void require_the_same_loop(const StepGroup& before, const StepGroup& after) {
-  constexpr int kFarApart = 8;
-  const auto is_inside = [](const StepGroup& inner, const StepGroup& outer) {
-    return inner.count > kFarApart * outer.count && outer.mean(outer.launches) > kFarApart * inner.mean(inner.launches);
+// The same kernels, in another number of steps of another length, are another loop: an inner one and an outer one, or
+// turns between two lines of a log. That is no change in the program's speed.
+void require_the_same_loop(const StepGroup& before, const StepGroup& after, const ComparedPhase& phase) {
+  const auto are_apart = [](int64_t one, int64_t other) {
+    return 2 * std::max(one, other) >= 3 * std::min(one, other);
   };
+  const auto key = [](const auto& entry) { return entry.first.first; };
+  const int64_t launches_before = before.mean(before.launches);
+  const int64_t launches_after = after.mean(after.launches);
   if (before.finder().marking != Marking::repetition || after.finder().marking != Marking::repetition ||
-      (!is_inside(before, after) && !is_inside(after, before)))
+      !are_apart(before.count + before.warm_up_steps, after.count + after.warm_up_steps) ||
+      launches_before == launches_after || !are_apart(launches_before, launches_after) ||
+      !std::ranges::equal(phase.before.entries, phase.after.entries, {}, key, key))
     return;
   throw Error(
       "the two runs' steps are different loops: {} of {} launches against {} of {}. Mark the steps with a range and "
-      "name it with --step, or record more of them.",
-      counted(before.count, "step"), before.mean(before.launches), format_count(after.count),
-      after.mean(after.launches));
+      "name it with --step, or record as many of them on both sides.",
+      counted(before.count, "step"), launches_before, format_count(after.count), launches_after);
 }
 
 class Comparer {
@@ -107,12 +111,16 @@ class Comparer {
         rooflines_{roofline_of(before.selection), roofline_of(after.selection)},
         rows_(before.selection.trace().header().has_operators() && after.selection.trace().header().has_operators()
                   ? rows
-                  : DiffRows::by_kernel) {
+                  : DiffRows::by_kernel),
+        phase_(before.steps.phase) {
     for (auto* runs : {&before_, &after_})
       std::erase_if(*runs, [](const ProcessSteps& run) { return run.main() == nullptr; });
   }
 
   Comparison compare() && {
+    if (phase_ && (before_.empty() || after_.empty()))
+      throw Error("diff compares steady steps, and {} has none of {}.", before_.empty() ? "BEFORE" : "AFTER",
+                  name_of(*phase_));
     const auto launches = [](const ProcessSteps& run) { return run.main()->launches > 0; };
     const bool is_on_host = !before_.empty() && !after_.empty() && before_[0].repeats() && after_[0].repeats() &&
                             std::ranges::none_of(before_, launches) && std::ranges::none_of(after_, launches);
@@ -158,7 +166,6 @@ class Comparer {
   }
 
   void add_process(const ProcessSteps& before, const ProcessSteps& after, size_t position, size_t processes) {
-    require_the_same_loop(*before.main(), *after.main());
     const int64_t stride = 1 + std::max(before.totals().steps, after.totals().steps) / kMostStepsCompared;
     std::map<Phase, PhaseSteps> earlier = steps_by_phase(before, stride);
     std::map<Phase, PhaseSteps> later = steps_by_phase(after, stride);
@@ -187,6 +194,7 @@ class Comparer {
       compared.cause = cause_of_change(own.idle_ns, other.idle_ns, compared.idle.change());
       add_rows(before, after, pairing, compared,
                kEventsForRows / static_cast<int64_t>(processes * (phase == main ? 1 : 4)));
+      if (phase == main) require_the_same_loop(*before.main(), *after.main(), compared);
     }
     if (result_.phases.empty())
       throw Error("the two have no phase in common. `prof-analyze steps` shows what each has.");
@@ -254,6 +262,7 @@ class Comparer {
   std::vector<ProcessSteps> after_;
   std::array<Roofline, 2> rooflines_;
   DiffRows rows_;
+  std::optional<Phase> phase_;
   Comparison result_;
 };
 

@@ -12,7 +12,7 @@ Framework pytorch_framework() {
           {
               {builtin, {starts("aten::")}},
               {step_marker, {starts("ProfilerStep#")}},
-              {optimizer_step, {starts("Optimizer.step#")}},
+              {optimizer_step, {starts("Optimizer.step#"), is("GradScaler.step")}},
               {optimizer, {starts("Optimizer.")}},
               // Before PyTorch 1.10 the engine has no slices of its own, and only the nodes' names tell.
               {backward,

@@ -53,8 +53,7 @@ std::string basis_of(const Comparison& changes, const ComparedPhase& phase) {
   constexpr std::array kPairings{"", ", matched by the sizes of their inputs", ", matched in order"};
   std::string text = fmt::format("Means of {} and {} steady steps{}.", format_count(phase.steps_before),
                                  format_count(phase.steps_after), kPairings.at(static_cast<size_t>(phase.paired_by)));
-  if (phase.left_out > 0)
-    text += fmt::format(" Left out: {} like no other in its run.", counted(phase.left_out, "step"));
+  if (phase.left_out > 0) text += fmt::format(" Left out: {} unlike the others.", counted(phase.left_out, "step"));
   return text + (phase.step.freedom > 0 ? " A change is real beyond both 2% and the noise."
                                         : " So few say nothing of the noise.");
 }
@@ -62,11 +61,16 @@ std::string basis_of(const Comparison& changes, const ComparedPhase& phase) {
 std::vector<std::string> about_other_phases(const Comparison& changes) {
   std::vector<std::string> lines;
   int64_t more = 0;
+  bool is_noisy = false;
   std::set<std::string> unchanged;
   for (const auto& phase : std::span(changes.phases).subspan(1)) {
     if (!has_changed(*phase)) {
-      if (phase->can_be_judged())
-        unchanged.insert(phase->process != changes.phases[0]->process ? "the other ranks" : name_of(phase->phase));
+      if (!phase->can_be_judged()) continue;
+      const auto is_small = [](const Estimate& time) {
+        return std::abs(time.change()) <= kLeastRealChange * time.before;
+      };
+      is_noisy = is_noisy || !is_small(phase->step) || !is_small(phase->gpu);
+      unchanged.insert(phase->process != changes.phases[0]->process ? "the other ranks" : name_of(phase->phase));
     } else if (lines.size() + 1 >= kMostPhasesTold) {
       ++more;
     } else {
@@ -77,7 +81,8 @@ std::vector<std::string> about_other_phases(const Comparison& changes) {
   if (more > 0) lines.push_back(fmt::format("{} more changed; --format json has them all.", format_count(more)));
   if (!unchanged.empty() && std::ranges::none_of(changes.phases | std::views::drop(1),
                                                  [&](const auto& phase) { return has_changed(*phase); }))
-    lines.push_back(fmt::format("No real change in {}.", fmt::join(unchanged, " or ")));
+    lines.push_back(fmt::format("No {} in {}.", is_noisy ? "change can be told from the noise" : "real change",
+                                fmt::join(unchanged, " or ")));
   return lines;
 }
 
@@ -111,8 +116,11 @@ Conclusion conclusion_of_comparison(const Comparison& changes) {
   const ComparedPhase& lead = *changes.phases.at(0);
   const bool per_step = changes.is_per_step();
   const std::string where = where_in_words(changes, lead);
+  const bool overlaps = lead.gpu.before > 1.02 * (lead.step.before - lead.idle.before) ||
+                        lead.gpu.after > 1.02 * (lead.step.after - lead.idle.after);
   std::string step = fmt::format("{} time{}: {}.", per_step ? "Step" : "Run", where, change_in_words(lead.step));
-  std::string gpu = fmt::format("GPU time{}{}: {}.", per_step ? " per step" : "", where, change_in_words(lead.gpu));
+  std::string gpu = fmt::format("GPU time{}{}{}: {}.", per_step ? " per step" : "", where,
+                                overlaps ? ", summed over streams and devices" : "", change_in_words(lead.gpu));
   // A run's own time has its start-up on the host in it.
   if (!per_step || (lead.step.verdict() == Change::same && lead.gpu.verdict() != Change::same)) std::swap(step, gpu);
   std::vector<std::string> lines{step};

@@ -42,10 +42,15 @@ std::string mostly(const Ledger& ledger) {
 
 std::string subject_of(const ProcessSteps& run, const StepGroup& group) {
   if (!group.repeats()) return run.is_whole_run() ? "The run" : "This time";
-  const auto is_loop = [](const StepGroup& each) { return each.last.activity == Phase::loop; };
-  const bool has_kinds = is_loop(group) && std::ranges::count_if(run.totals().groups, is_loop) > 1;
-  if (is_loop(group) && !has_kinds && run.totals()[Phase::training].count > 0) return "A step without training";
-  return has_kinds ? fmt::format("A step of {}", kind_in_words(group.last)) : a_step_of(group.last.activity);
+  if (group.last.activity != Phase::loop) return a_step_of(group.last.activity);
+  // The main loop needs no name unless others take a good part of the time.
+  const int64_t loops_ns = run.totals()[Phase::loop].total_ns;
+  const auto first_loop =
+      std::ranges::find(run.totals().groups, Phase::loop, [](const StepGroup& each) { return each.last.activity; });
+  if (&group != &*first_loop) return fmt::format("Another kind of step ({})", kind_in_words(group.last));
+  if (4 * group.ledger.span_ns() < 3 * loops_ns)
+    return fmt::format("The costliest kind of step ({})", kind_in_words(group.last));
+  return run.totals()[Phase::training].count > 0 ? "A step without training" : "A step";
 }
 
 std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
@@ -62,10 +67,10 @@ std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
   if (!known(group.last.device)) return start + ".";
   const int64_t idle_ns = ledger[Account::idle];
   const bool is_busy = 10 * idle_ns < ledger.span_ns();
+  const std::string share = format_share(is_busy ? ledger.span_ns() - idle_ns : idle_ns, ledger.span_ns());
   return fmt::format("{}{} and the GPU is {} for {}{} of {}{}.", start, is_skewed || is_estimated(group) ? "," : "",
-                     is_busy ? "busy" : "idle", about,
-                     format_share(is_busy ? ledger.span_ns() - idle_ns : idle_ns, ledger.span_ns()),
-                     is_skewed ? "that" : "it", is_busy ? "" : mostly(ledger));
+                     is_busy ? "busy" : "idle", holds(share, " ") ? "" : about, share, is_skewed ? "that" : "it",
+                     is_busy ? "" : mostly(ledger));
 }
 
 std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
@@ -181,11 +186,12 @@ std::string phases_in_words(const ProcessSteps& run) {
   std::vector<std::string> parts;
   for (size_t i = 0; i < totals.phases.size(); ++i) {
     const auto phase = static_cast<Phase>(i);
-    const bool is_main = run.main() != nullptr && run.main()->last.activity == phase;
-    if (is_main || totals[phase].total_ns > all_ns / kSmallestPart) parts.push_back(phase_in_words(totals, phase));
+    const bool is_always_told = phase != Phase::warm_up && (consists_of_steps(phase) || phase == Phase::checkpoint);
+    if (totals[phase].total_ns > (is_always_told ? 0 : all_ns / kSmallestPart))
+      parts.push_back(phase_in_words(totals, phase));
   }
   if (parts.size() < 2 && run.main() != nullptr) return "";
-  return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? "run" : "selected",
+  return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? "run" : "of these steps",
                      fmt::join(parts, ", "));
 }
 

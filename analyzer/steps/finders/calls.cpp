@@ -140,7 +140,10 @@ std::vector<ModelCall> calls_of_main_module(Actions actions) {
   }
   std::ranges::sort(calls, {}, &ModelCall::first);
   // Calls on several threads may overlap.
-  for (size_t i = 1; i < calls.size(); ++i) calls[i - 1].end = std::min(calls[i - 1].end, calls[i].first);
+  for (size_t i = 1; i < calls.size(); ++i) {
+    calls[i].end = std::max(calls[i].end, calls[i - 1].end);
+    calls[i - 1].end = std::min(calls[i - 1].end, calls[i].first);
+  }
   return calls;
 }
 

@@ -10,17 +10,20 @@ namespace ridgeline {
 namespace {
 
 // Two optimisers of one class differ in the tensors that they update. The last operator is the same in the first step,
-// which also makes the optimiser's state.
+// which also makes the optimiser's state. It is 0 for a step that was skipped, because its gradients overflowed.
 uint64_t identity_of(const Search& search, const HostSlice& mark) {
   const Events& events = search.outline.events;
   uint64_t sizes = 0;
+  bool updates = false;
   int64_t ended_ns = kUnknown;
   for (const HostSlice& slice : events.slices_starting_in({mark.start, mark.end})) {
+    updates = updates || (slice.role->cue == Cue::optimizer_step && slice.role->pass == Pass::optimizer);
     if (slice.track != mark.track || slice.role->cause != IdleCause::operators || slice.start < ended_ns) continue;
     ended_ns = slice.end;
     sizes = static_cast<uint64_t>(slice.role->label);
   }
   const std::span<const DeviceWork> work = events.work_launched_in({mark.start, mark.end});
+  if (!updates) return 0;
   return combined_hash(mark.role->name_hash, combined_hash(sizes, work.empty() ? 0 : work.back().config));
 }
 
@@ -31,7 +34,8 @@ size_t steps_in_a_round(const std::vector<uint64_t>& optimizers) {
   for (size_t period = 1; period <= threshold::kMostOptimizerStepsInARound && 2 * period <= optimizers.size();
        ++period) {
     size_t in_order = 0;
-    for (size_t i = period; i < optimizers.size(); ++i) in_order += optimizers[i] == optimizers[i - period] ? 1 : 0;
+    for (size_t i = period; i < optimizers.size(); ++i)
+      in_order += optimizers[i] == optimizers[i - period] || optimizers[i] == 0 || optimizers[i - period] == 0 ? 1 : 0;
     const double share = static_cast<double>(in_order) / static_cast<double>(optimizers.size() - period);
     // Where one optimiser steps ten times as often as another, most of its steps follow each other anyway.
     if (share >= threshold::kShareInOrder && 1 - share < (1 - best_share) / 4)
@@ -41,10 +45,10 @@ size_t steps_in_a_round(const std::vector<uint64_t>& optimizers) {
 }
 
 // The one that steps least often, and of those the one that comes last; 0 if every step ends a round.
-uint64_t closing_optimizer(const Search& search, const Marks& marks, const std::vector<uint64_t>& optimizers) {
+uint64_t closing_optimizer(const Search& search, const Marks& marks, const std::vector<uint64_t>& optimizers,
+                           size_t period) {
   uint64_t& closing = search.memory.closing_optimizer;
-  const size_t period = steps_in_a_round(optimizers);
-  if (std::ranges::count(optimizers, closing) > 0 || (closing != 0 && marks.size() < 4)) return closing;
+  if (closing != 0 && (std::ranges::count(optimizers, closing) > 0 || marks.size() < 4)) return closing;
   // A short trace may hold one round, in which two optimisers step back to back.
   const auto is_followed_at_once = [&](size_t i) {
     return i + 1 < marks.size() && optimizers[i] != optimizers[i + 1] &&
@@ -105,7 +109,13 @@ std::vector<HostStep> steps_up_to_optimizers(const Search& search) {
   if (marks.empty()) return {};
   std::vector<uint64_t> optimizers;
   for (const HostSlice* mark : marks) optimizers.push_back(identity_of(search, *mark));
-  const uint64_t closing = closing_optimizer(search, marks, optimizers);
+  // A skipped step keeps its place in the order.
+  const size_t period = steps_in_a_round(optimizers);
+  for (size_t i = period; i < optimizers.size(); ++i)
+    optimizers[i] = optimizers[i] != 0 ? optimizers[i] : optimizers[i - period];
+  for (size_t i = optimizers.size(); i-- > period;)
+    optimizers[i - period] = optimizers[i - period] != 0 ? optimizers[i - period] : optimizers[i];
+  const uint64_t closing = closing_optimizer(search, marks, optimizers, period);
   std::vector<Round> rounds;
   for (size_t i = 0; i < marks.size(); ++i) {
     if (closing == 0 || optimizers[i] == closing)

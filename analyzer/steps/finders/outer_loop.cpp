@@ -58,19 +58,27 @@ std::vector<size_t> turns_of(const LoopLevel& level, std::span<const Symbol> sym
   return starts;
 }
 
+// A diagnostic after every so many turns is read back at once. A step's own kernels lead on to its inner loop.
+bool feeds_inner_loop(std::span<const Symbol> turn, const LoopLevel& level,
+                      const std::unordered_map<uint64_t, Occurrences>& all) {
+  const auto feeds = [&](const Symbol& own, const Symbol& next) {
+    return !own.is_boundary && !next.is_boundary && all.at(own.name).count < 2 * level.turns &&
+           all.at(next.name).count >= 2 * level.turns;
+  };
+  return std::ranges::adjacent_find(turn, feeds) != turn.end();
+}
+
 }  // namespace
 
 std::vector<size_t> turns_of_outer_loop(std::span<const Symbol> symbols, const std::vector<Repeat>& exact) {
   size_t exact_turns = 0;
   size_t covered = 0;
   size_t with_input = 0;
-  size_t with_boundary = 0;
   for (const Repeat& repeat : exact) {
     const auto turn = symbols.subspan(repeat.first, repeat.period);
     exact_turns += repeat.count;
     covered += repeat.count * repeat.period;
     with_input += std::ranges::any_of(turn, &Symbol::is_input) ? repeat.count : 0;
-    with_boundary += std::ranges::any_of(turn, &Symbol::is_boundary) ? repeat.count : 0;
   }
   std::unordered_map<uint64_t, Occurrences> all;
   for (size_t i = 0; i < symbols.size(); ++i) {
@@ -100,8 +108,7 @@ std::vector<size_t> turns_of_outer_loop(std::span<const Symbol> symbols, const s
     if (2 * lower_median(lengths) * std::ssize(lengths) < static_cast<int64_t>(starts.back() - starts.front()))
       continue;
     const bool varies = std::set(lengths.begin(), lengths.end()).size() > 3;
-    // One kernel after every so many turns is more likely a diagnostic than a step's own work.
-    const bool is_a_step = level.kernels > 1 || varies || 2 * with_boundary > exact_turns;
+    const bool is_a_step = varies || feeds_inner_loop(symbols.subspan(starts[1], starts[2] - starts[1]), level, all);
     if (holds_them ? is_a_step : bounded + 1 >= level.turns)
       std::tie(best, best_kernels) = std::pair(std::move(starts), level.kernels);
   }

@@ -79,16 +79,20 @@ class LaunchSequence {
     return repeats;
   }
 
-  [[nodiscard]] int64_t gpu_ns(size_t first, size_t end) const {
+  [[nodiscard]] int64_t working_ns(size_t first, size_t end) const {
     int64_t total_ns = 0;
-    for (size_t i = first; i < end; ++i) accumulate(total_ns, actions_[positions_[i]].gpu_ns);
+    for (size_t i = first; i < end; ++i) {
+      const Action& action = actions_[positions_[i]];
+      accumulate(total_ns, action.type == Action::Type::op ? action.to - action.from : action.gpu_ns);
+    }
     return total_ns;
   }
 
   // What lies beside a loop is a step if it goes on with that loop, or is too much to be setting up or clearing away.
   void add_rest(size_t first, size_t end, const Repeat* continued) {
     if (search_.place != Search::Place::whole || !has_kernel(first, end)) return;
-    if (continued != nullptr || gpu_ns(first, end) > share_of(gpu_ns(0, symbols_.size()), threshold::kShareOfALoneStep))
+    if (continued != nullptr ||
+        working_ns(first, end) > share_of(working_ns(0, symbols_.size()), threshold::kShareOfALoneStep))
       add_step(first, end);
   }
 
@@ -110,11 +114,29 @@ class LaunchSequence {
   std::vector<HostStep> steps_;
 };
 
+// They are over before the model's first call, which may be the last of them.
+bool only_make_weights(Actions actions, const std::vector<HostStep>& steps) {
+  const auto first_call = std::ranges::find_if(actions, [](const Action& each) { return each.model != 0; });
+  return first_call != actions.end() && steps[steps.size() - 2].time.to <= first_call->from;
+}
+
+// They follow closely on a language model's only lookup of tokens.
+bool are_layers(Actions actions, const std::vector<HostStep>& steps) {
+  const auto looks_up = [](const Action& each) { return each.lookup != nullptr; };
+  const auto lookup = std::ranges::find_if(actions, looks_up);
+  return lookup != actions.end() && steps.size() <= threshold::kMostLayers &&
+         std::ranges::none_of(actions_in(actions, {steps[1].time.from}), looks_up) &&
+         actions_in(actions, {lookup->from, steps[0].time.from}).size() < 2 * actions_in(actions, steps[1].time).size();
+}
+
 std::vector<HostStep> steps_of_pattern(const Search& search) {
   // Making a model's weights is a loop too. And where modules are known, an evaluation would have called one.
   const bool is_whole = search.place == Search::Place::whole;
   if (search.place == Search::Place::before_steps || (!is_whole && search.outline.has_models)) return {};
-  return LaunchSequence(search).steps();
+  std::vector<HostStep> steps = LaunchSequence(search).steps();
+  if (steps.size() > 1 && (only_make_weights(search.actions, steps) || are_layers(search.actions, steps)))
+    steps.clear();
+  return steps;
 }
 
 }  // namespace

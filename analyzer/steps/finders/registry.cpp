@@ -15,6 +15,7 @@ const std::vector<StepFinder>& step_finders() {
       FINDER(usual_range),
       FINDER(optimizer),
       FINDER(xla_module),
+      FINDER(backward_pass),
       FINDER(generation),
       FINDER(forward_call),
       FINDER(pattern),

@@ -30,7 +30,7 @@ struct Candidate {
   size_t covered = 0;
   size_t turns = 0;
   bool has_boundary = true;
-  bool takes_batches = true;  // each turn uploads its input, works on it and waits for a result
+  bool waits_each_turn = true;  // for its own kernels
 
   [[nodiscard]] bool may_be_layers() const { return !has_boundary && turns <= threshold::kMostLayers * runs.size(); }
 };
@@ -99,9 +99,8 @@ class RepeatFinder {
       candidate.has_boundary =
           candidate.has_boundary && std::ranges::any_of(symbols_.subspan(run.first, period), &Symbol::is_boundary);
       const auto turn = symbols_.subspan(run.first, period);
-      candidate.takes_batches =
-          candidate.takes_batches && std::ranges::any_of(turn, &Symbol::is_input) &&
-          !std::ranges::all_of(turn, &Symbol::is_boundary) &&
+      candidate.waits_each_turn =
+          candidate.waits_each_turn && !std::ranges::all_of(turn, &Symbol::is_boundary) &&
           std::ranges::any_of(turn, [](const Symbol& each) { return each.is_boundary && !each.is_input; });
       first = run.end;
       while (i < places.size() && places[i] < first) ++i;
@@ -123,7 +122,7 @@ class RepeatFinder {
       // A last turn that is cut short must not hand the win to the loop inside the turns.
       const bool lacks_only_a_turn =
           each.has_boundary && 3 * each.covered >= 2 * (end - first) && !cuts_an_inner_loop(each.runs.front(), first);
-      return std::tuple(convinces, convinces && each.takes_batches ? each.turns : 0,
+      return std::tuple(convinces, convinces && each.waits_each_turn ? each.turns : 0,
                         3 * each.covered >= end - first && !is_inside_steps, lacks_only_a_turn, each.covered,
                         each.turns);
     };

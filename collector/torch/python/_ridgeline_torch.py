@@ -218,6 +218,8 @@ def _mark_phases(torch: ModuleType, mark: Callable[..., None]) -> None:
     vars(torch)["save"] = torch.serialization.save
     mark("safetensors.torch", ("save_file", lambda _: ("safetensors (saving)", ())))
     mark("torch.distributed.checkpoint.state_dict_saver", ("save", lambda _: ("distributed checkpoint (saving)", ())))
+    # It skips the optimiser's own step when gradients overflow.
+    mark("torch.amp.grad_scaler", ("GradScaler.step", lambda _: ("GradScaler.step", ())))
     mark("torch.nn.modules.module", ("Module.eval", lambda _: ("Module.eval", ())))
 
 
