@@ -37,7 +37,7 @@ std::pair<WarmUp, int64_t> sign_in(const MeasuredStep& step, const UsualValues& 
   std::pair<WarmUp, int64_t> longest{WarmUp::none, share_of(length_of(step), threshold::kShareOfASign)};
   for (size_t i = 1; i < kWarmUpReasons; ++i) {
     const auto reason = static_cast<WarmUp>(i);
-    if (reason == WarmUp::first_allocations && !(is_leading && step.traits.allocations > usual.allocations)) continue;
+    if (reason == WarmUp::first_allocations && (!is_leading || step.traits.allocations <= usual.allocations)) continue;
     if (step.traits.signs_ns.at(i) > longest.second) longest = {reason, step.traits.signs_ns.at(i)};
   }
   return longest.first != WarmUp::none ? longest : std::pair<WarmUp, int64_t>{};

@@ -116,7 +116,7 @@ MeasuredStep StepMeasurer::measure(TimeRange host, bool is_start_up) {
     }
     if (is_start_up) part.time.to = std::max(part.time.to, end_of_unseen_work(device));
     ended_ns = part.time.to;
-    if (part.launches == 0 && !(work.empty() && device == *devices_.begin())) continue;
+    if (part.launches == 0 && (!work.empty() || device != *devices_.begin())) continue;
     part.ledger = accounts_.ledger(device, part.time);
     part.recording_ns = cost_.added_ns(events_, part);
     shared.run.to = std::max(shared.run.to, part.time.to);

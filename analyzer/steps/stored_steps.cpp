@@ -13,7 +13,11 @@ constexpr size_t kBytesPerBlock = 16'000;
 // Most fields are then stored as zeros.
 template <class Visit>
 void for_each_prediction(const Step& previous, const Step& step, const Visit& visit) {
-  const auto sum = [](const auto& values) { return std::accumulate(values.begin(), values.end(), uint64_t{0}); };
+  const auto sum = [](const auto& values) {
+    uint64_t total = 0;  // unsigned, so that damaged values wrap around
+    for (const int64_t value : values) total += static_cast<uint64_t>(value);
+    return total;
+  };
   for (int64_t Step::* field : {&Step::number, &Step::kind, &Step::finder, &Step::marker, &Step::device,
                                 &Step::launches, &Step::events, &Step::tokens, &Step::input_sizes})
     visit([=](Step& each) -> int64_t& { return each.*field; }, previous.*field);

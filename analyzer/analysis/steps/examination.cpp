@@ -32,7 +32,8 @@ std::vector<WeightedStep> thinned(const StepGroup& group, int64_t count) {
       passed += share(sample[end]);
       weight += sample[end].weight;
       total_ns += sample[end].weight * span_of(sample[end]);
-    } while (++end < sample.size() && passed + share(sample[end]) / 2 < limit &&
+      ++end;
+    } while (end < sample.size() && passed + share(sample[end]) / 2 < limit &&
              span_of(sample[end]) < 2 * span_of(sample[end - 1]));
     const auto nearest =
         std::ranges::min_element(std::span(sample).subspan(first, end - first), {},

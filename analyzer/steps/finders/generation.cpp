@@ -80,7 +80,7 @@ std::vector<ModelCall> passes_by_calls(const Search& search) {
   const bool has_prompts =
       std::ranges::count(calls, true, [](const ModelCall& each) { return each.step.stands_alone; }) > 1;
   const bool has_generated = model == search.memory.generating_model;
-  if (!generates(calls, has_generated) || !(has_generated || has_prompts || reads >= std::ssize(calls))) return {};
+  if (!generates(calls, has_generated) || (!has_generated && !has_prompts && reads < std::ssize(calls))) return {};
   search.memory.generating_model = model;
   return calls;
 }
