@@ -5,7 +5,7 @@ ridgeline_layer(model USES ridgeline_store PRIVATE_USES simdjson::simdjson ${MUP
 ridgeline_layer(steps USES ridgeline_model)
 ridgeline_layer(ingest USES ridgeline_steps)
 ridgeline_layer(sources USES ridgeline_ingest
-  PRIVATE_USES simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY} ${IBERTY_LIBRARY})
+  PRIVATE_USES simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY} ${IBERTY_LIBRARY} ${DW_LIBRARY} ${ELF_LIBRARY})
 ridgeline_layer(query USES ridgeline_store)
 ridgeline_layer(analysis USES ridgeline_query ridgeline_steps)
 ridgeline_layer(table USES ridgeline_base)

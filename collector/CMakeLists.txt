@@ -1,5 +1,5 @@
-add_library(ridgeline_spool STATIC spool/pager.cpp spool/segment.cpp spool/session.cpp spool/stream.cpp
-  spool/shut_out.cpp spool/thread.cpp spool/thread_clock.cpp spool/transient_thread.cpp)
+add_library(ridgeline_spool STATIC spool/native_sites.cpp spool/open_operator.cpp spool/pager.cpp spool/segment.cpp
+  spool/session.cpp spool/stream.cpp spool/shut_out.cpp spool/thread.cpp spool/thread_clock.cpp spool/transient_thread.cpp)
 ridgeline_expose_headers(ridgeline_spool PUBLIC collector/spool)
 ridgeline_compile_together(ridgeline_spool)
 target_link_libraries(ridgeline_spool PUBLIC ridgeline_schemas Threads::Threads ${CMAKE_DL_LIBS})
@@ -17,7 +17,10 @@ if(TARGET cupti_headers)
   ridgeline_collector(cuda EXPORTS InitializeInjection ridgeline_cuda_give_way SOURCES
     cuda/activities.cpp cuda/buffers.cpp cuda/call_switches.cpp cuda/calls.cpp cuda/conditional_graphs.cpp cuda/cupti.cpp
     cuda/device_launches.cpp cuda/devices.cpp cuda/graph_nodes.cpp cuda/injection.cpp cuda/kernel_arguments.cpp
-    cuda/local_memory.cpp cuda/unobserved_pytorch.cpp)
+    cuda/footprints.cpp cuda/frameworks.cpp cuda/local_memory.cpp cuda/unobserved_pytorch.cpp
+    cuda/libraries/cublas.cpp cuda/libraries/cublas_lt.cpp cuda/libraries/cudnn.cpp cuda/libraries/cudnn_graphs.cpp
+    cuda/libraries/cufft.cpp cuda/libraries/cusparse.cpp cuda/libraries/hooks.cpp cuda/libraries/operands.cpp
+    cuda/libraries/rebinding.cpp)
   target_link_libraries(ridgeline_cuda PRIVATE ridgeline_cuda_driver ridgeline_cupti_search)
 endif()
 
@@ -29,8 +32,8 @@ if(TARGET opencl_headers)
 endif()
 
 if(TARGET nvtx_headers)
-  ridgeline_collector(nvtx EXPORTS InitializeInjectionNvtx2 InitializeInjectionNvtxExtension SOURCES
-    nvtx/injection.cpp nvtx/payloads.cpp nvtx/ranges.cpp)
+  ridgeline_collector(nvtx EXPORTS InitializeInjectionNvtx2 InitializeInjectionNvtxExtension ridgeline_nvtx_* SOURCES
+    nvtx/injection.cpp nvtx/nccl.cpp nvtx/operators.cpp nvtx/payloads.cpp nvtx/ranges.cpp)
   target_link_libraries(ridgeline_nvtx PRIVATE nvtx_headers)
 endif()
 
@@ -41,7 +44,7 @@ ridgeline_collector(torch EXPORTS ridgeline_torch_* SOURCES
   torch/stack_fingerprint.cpp)
 ridgeline_collector(tensors SOURCES tensors/allocators.cpp EXPORTS ridgeline_tensors_start
   _ZN3c1022memoryProfilingEnabledEv _ZN3c1027reportMemoryUsageToProfiler* _ZN3c1027reportOutOfMemoryToProfiler*)
-foreach(file sitecustomize.py _ridgeline_hooks.py _ridgeline_torch.py)
+foreach(file sitecustomize.py _ridgeline_hooks.py _ridgeline_torch.py _ridgeline_triton.py)
   configure_file(torch/python/${file} ${PROJECT_BINARY_DIR}/${RIDGELINE_COLLECTOR_DIR}/python/${file} COPYONLY)
   install(FILES torch/python/${file} DESTINATION ${RIDGELINE_COLLECTOR_DIR}/python)
 endforeach()

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "schemas/anomalies.h"
+#include "schemas/number_types.h"
 #include "schemas/vocabulary.h"
 
 namespace ridgeline::spool {
@@ -23,6 +24,9 @@ inline constexpr const char* kMemoryVariable = "RIDGELINE_MEMORY";
 inline constexpr const char* kControlFile = "control";
 inline constexpr const char* kSocketFile = "socket";  // for --start and --stop
 inline constexpr const char* kSegmentExtension = ".segment";
+// A text that is too long to repeat in every segment, such as a compiler's IR. Its name is its key in decimal.
+inline constexpr const char* kDocumentExtension = ".document";
+inline constexpr size_t kMaxDocumentBytes = 4 << 20;
 inline constexpr const char* kDraftPrefix = "draft-";  // of a segment that has no header yet
 
 inline constexpr uint64_t kControlMagic = 0x4c5254434e4c4452;  // "RDLNCTRL"
@@ -206,7 +210,7 @@ struct Call {
   int64_t start_ns;
   int64_t end_ns;
   int64_t correlation;
-  Ref name;
+  Ref name;        // a zero byte and a SiteDescription may follow it, also in a call's Begin
   int16_t status;  // the call's error code
   Api api;
   uint8_t role : 6;             // a CallRole
@@ -216,7 +220,13 @@ struct Call {
 static_assert(sizeof(Call) == 40);
 
 enum class SpanKind : uint8_t { call, range, process_range, mark };
-enum class PayloadType : uint8_t { none, signed_integer, unsigned_integer, real };
+enum class PayloadType : uint8_t { none, signed_integer, unsigned_integer, real, text };
+
+// A field of an extended NVTX payload. Then: its name, and its value if that is text.
+struct PayloadField {
+  uint64_t type;  // a PayloadType
+  uint64_t bits;
+};
 
 // Opens what may stay open for long: a range, a wait or a build. A mark has no End.
 struct Begin {
@@ -228,7 +238,7 @@ struct Begin {
   uint64_t payload;
   Ref name;
   Ref domain;
-  Ref detail;  // a range's category or a build's options
+  Ref detail;  // a build's options, or a range's category, which a zero byte and PayloadFields may follow
   SpanKind kind;
   Api api;
   uint8_t role;
@@ -313,7 +323,15 @@ struct Sample {
   uint32_t unused;
 };
 
-enum class OperatorKind : uint16_t { op, backward_node, annotation };
+enum class OperatorKind : uint16_t {
+  op,
+  backward_node,
+  annotation,
+  library_call,
+  xla_instruction,  // its input is a document's key: its HLO, what that calls, and two of locations, each with a zero
+                    // byte
+  triton_kernel     // its last input is a list: the key of its IR, its grid, and its stated FLOPs and bytes or -1
+};
 
 struct Operator {
   static constexpr RecordType kType = RecordType::operator_begin;
@@ -347,7 +365,8 @@ enum class InputKind : uint16_t {
   list,
   tensor,
   tensor_without_strides,
-  tensor_without_shape
+  tensor_without_shape,
+  work  // no input, but the operator's StatedWork
 };
 
 // Followed by 64-bit words: a scalar's value, or `count` sizes and then strides. A list has `count` inputs instead.
@@ -355,6 +374,14 @@ struct InputHead {
   InputKind kind;
   uint16_t type;  // PyTorch's ScalarType
   uint32_t count;
+};
+
+// Of one call. An amount that is unknown is negative.
+struct StatedWork {
+  double flops = -1;
+  double bytes = -1;
+  NumberType type = NumberType::fp32;
+  int32_t is_product = 0;
 };
 
 // Descriptions are a struct followed by texts, each a uint32_t length and its bytes.
@@ -373,9 +400,14 @@ struct WorkDescription {
   LaunchShape shape;
 };
 
-// Then: the user's file, the path of modules, and the frames. Each may be empty.
+// Then: the user's file, the path of modules, and the frames. Each may be empty. NativeFrames may follow.
 struct SiteDescription {
   int64_t line;
+};
+
+// From the innermost. Then: the path of its program or library, unless that is the same as the frame's before.
+struct NativeFrame {
+  uint64_t return_address;  // as in that file
 };
 
 // Then: the operator's name, its site unless that is its caller's, and `input_bytes` of InputHeads.
@@ -386,7 +418,8 @@ struct CapturedLevel {
   uint32_t input_bytes;
 };
 
-enum class ArgumentKind : int64_t { unset, scalar, buffer, local };
+// An `allocation` is no argument, but CUDA memory that one or more of them point into. No texts follow it.
+enum class ArgumentKind : int64_t { unset, scalar, buffer, local, allocation };
 
 // Then: its name and type where the runtime tells them, and a scalar's bytes.
 struct ArgumentDescription {

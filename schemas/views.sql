@@ -54,8 +54,10 @@ SELECT e.id, l.rank, l.host, l.pid, l.device, l.device_id, l.number AS stream,
   (SELECT s.text FROM labels b JOIN strings s ON s.id = b.tensors WHERE b.id = e.operator_label) AS operator_inputs,
   (SELECT s.text FROM labels b JOIN strings s ON s.id = b.name WHERE b.id = e.forward_label) AS forward_operator,
   CASE e.pass WHEN 0 THEN 'forward' WHEN 1 THEN 'backward' WHEN 2 THEN 'optimizer' WHEN 3 THEN 'compilation' END AS pass,
-  (SELECT s.file FROM labels b JOIN _sites s ON s.id = b.site WHERE b.id = e.operator_label) AS file,
-  (SELECT s.line FROM labels b JOIN _sites s ON s.id = b.site WHERE b.id = e.operator_label) AS line,
+  (SELECT s.file FROM labels b JOIN _sites s ON s.id = b.site
+    WHERE b.id = coalesce(e.operator_label, (SELECT label FROM operator_levels WHERE id = e.path))) AS file,
+  (SELECT s.line FROM labels b JOIN _sites s ON s.id = b.site
+    WHERE b.id = coalesce(e.operator_label, (SELECT label FROM operator_levels WHERE id = e.path))) AS line,
   (SELECT s.module FROM labels b JOIN _sites s ON s.id = b.site WHERE b.id = e.operator_label) AS module,
   e.operator AS operator_id, e.correlation, e.graph, e.graph_node, e.bytes,
   (SELECT replace(text, char(1), coalesce(e.external_id, '')) FROM strings WHERE id = e.arguments) AS arguments,

@@ -24,6 +24,7 @@ void LaunchTable::add(Id process, const SliceRow& call, CallRole role, Scopes sc
                                .lane = call.lane,
                                .start = call.start,
                                .duration = call.duration,
+                               .label = call.label,
                                .is_graph = role == CallRole::graph_launch,
                                .must_start_work = (call.flags & kMustStartWork) != 0,
                                .scopes = std::move(scopes)});
@@ -49,6 +50,15 @@ bool LaunchTable::join(Id process, WorkRow& work, ConfigKey key, bool ran) {
   }
   if (innermost_operator) slices_.give_work(*innermost_operator, work);
   if (known(work.op)) work.path = paths_.path_of(launch.scopes.slices, *innermost_operator, work);
+  if (launch.scopes.is_compilers_trial && !known(work.op)) {
+    work.op_label = kUnknown;
+    work.pass = Pass::compilation;
+  }
+  // A graph's launch does not tell where its nodes come from.
+  if (!known(work.op_label) &&
+      (launch.scopes.is_compilers_trial || (!launch.is_graph && known(writer_.site_of_label(launch.label)))))
+    work.path = writer_.operator_level(
+        {.label = launch.label, .pass = launch.scopes.is_compilers_trial ? Pass::compilation : Pass::forward});
 
   Queue& from = queue_of(launch);
   from.load -= load_of(launch);

@@ -17,6 +17,7 @@ class LaunchTable {
   struct Scopes {
     std::vector<LiveSlices::Handle> slices;
     size_t of_waiting_thread = 0;  // so many come first: the ranges of a thread that waits for the calling one
+    bool is_compilers_trial = false;
   };
 
   // Takes over a reference to each of the scopes.
@@ -48,6 +49,7 @@ class LaunchTable {
     Id lane;
     int64_t start;
     int64_t duration;
+    Id label;
     bool is_graph;
     bool must_start_work;
     Scopes scopes;

@@ -26,6 +26,7 @@ class LiveSlices {
     Id forward_label = kUnknown;
     bool has_left = false;
     bool has_own_work = false;  // on the device
+    bool has_work = false;      // that or a callee's
     int64_t callees = 0;
     int64_t callee_ns = 0;
     std::optional<Handle> caller;

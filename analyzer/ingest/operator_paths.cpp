@@ -17,6 +17,7 @@ Id OperatorPaths::path_of(const std::vector<LiveSlices::Handle>& scopes, LiveSli
         {.caller = path,
          .label = slice.row.label,
          .arguments = sizing_arguments(slice.row.arguments),
+         .is_first_node = counts && !std::exchange(slice.has_work, true),
          .operator_label = slice.row.label,
          .pass = slice.pass,
          .is_first_own_work = scope == innermost && counts && !std::exchange(slice.has_own_work, true)});

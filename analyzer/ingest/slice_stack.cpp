@@ -134,6 +134,18 @@ bool SliceStack::has_range_at(int64_t time_ns) const {
       open_, [&](const Open& entry) { return entry.end > time_ns && slices_[entry.slice].kind == SliceKind::range; });
 }
 
+bool SliceStack::is_compiling_at(int64_t time_ns) const {
+  return std::ranges::any_of(
+      open_, [&](const Open& entry) { return entry.end > time_ns && slices_[entry.slice].pass == Pass::compilation; });
+}
+
+const LiveSlices::Slice* SliceStack::innermost_operator_at(int64_t time_ns) const {
+  const auto found = std::find_if(open_.rbegin(), open_.rend(), [&](const Open& entry) {
+    return entry.end > time_ns && slices_[entry.slice].kind == SliceKind::op;
+  });
+  return found != open_.rend() ? &slices_[found->slice] : nullptr;
+}
+
 void SliceStack::retain_scopes_at(int64_t time_ns, int64_t kinds, std::vector<LiveSlices::Handle>& scopes) {
   for (const Open& entry : open_) {
     if (entry.end <= time_ns || (bit(slices_[entry.slice].kind) & kinds) == 0) continue;

@@ -25,6 +25,9 @@ class SliceStack {
   // Adds the slices of these kinds, given as bits, that are open at this time, outermost first, and retains each.
   void retain_scopes_at(int64_t time_ns, int64_t kinds, std::vector<LiveSlices::Handle>& scopes);
   [[nodiscard]] bool has_range_at(int64_t time_ns) const;
+  [[nodiscard]] bool is_compiling_at(int64_t time_ns) const;
+  // Null if there is none. Good until the next slice is opened.
+  [[nodiscard]] const LiveSlices::Slice* innermost_operator_at(int64_t time_ns) const;
   // The label of the outermost operator that is open at this time, with the innermost site; kUnknown outside any.
   Id operator_at(int64_t time_ns);
 

@@ -68,12 +68,28 @@ void Sweep::note_host_time(const Event& event, TrackState& state) {
   writer_.header().cover(event.start);
 }
 
+// XLA tries kernels on threads of its own while one thread compiles. A thread that works for the program may go on.
+bool Sweep::is_compilers_trial(const Event& event, const TrackState& state) {
+  return std::ranges::any_of(processes_[track_of(event).process].compiling_tracks, [&](Id track) {
+    return (track == event.track || !state.launches_for_program) && tracks_[track]->stack.is_compiling_at(event.start);
+  });
+}
+
+bool Sweep::yields(const Event& event, const SliceEvent& slice, TrackState& state) {
+  const LiveSlices::Slice* caller = state.stack.innermost_operator_at(event.start);
+  return is_compilers_trial(event, state) || (caller != nullptr && yielding_.is_accounted_for(slice.name, *caller));
+}
+
 void Sweep::add(const Event& event, const SliceEvent& slice, TrackState& state) {
   note_host_time(event, state);
+  if ((slice.flags & kMayYield) != 0 && !known(slice.end) && yields(event, slice, state))
+    return state.left_out.push_back(slice.correlation);
   if (known(slice.end)) writer_.header().cover(slice.end);
   const Track& track = track_of(event);
   const LiveSlices::Handle opened = state.stack.open(event, slice, ++last_id_);
   if (track.kind == TrackKind::thread) follow_waiting(slices_[opened], event.track, track.process);
+  if (slice.kind == SliceKind::range && slice.pass == Pass::compilation)
+    processes_[track.process].compiling_tracks.insert(event.track);
   if (slice.kind == SliceKind::op) link_passes(slices_[opened], event.track, track.process);
   steps_.add(slices_[opened].row);
   if (known(slice.end) && (slice.flags & kMayStartWork) != 0 && known(slice.correlation))
@@ -82,13 +98,15 @@ void Sweep::add(const Event& event, const SliceEvent& slice, TrackState& state) 
 
 void Sweep::add(const Event& event, const EndEvent& end, TrackState& state) {
   note_host_time(event, state);
+  if (!state.left_out.empty() && state.left_out.back() == end.correlation) return state.left_out.pop_back();
   if (const Id slice = state.stack.end(event, end); known(slice))
     steps_.end_slice(track_of(event).process, slice, event.start);
 }
 
 void Sweep::follow_waiting(const LiveSlices::Slice& slice, Id track, Id process) {
   if (!counts_in_operator_table(slice.kind)) return;
-  if (slice.pass != Pass::backward) {
+  // XLA's backward pass runs where its forward pass does.
+  if (slice.pass != Pass::backward || (slice.row.flags & kMayYield) != 0) {
     awaited_.note_activity(track, process, slice.row.start, slice.kind == SliceKind::op);
   } else if (slice.kind == SliceKind::op && !slice.caller) {
     awaited_.note_backward(track, process, slice.row.start);
@@ -100,7 +118,8 @@ void Sweep::add_launch(const Event& event, const SliceRow& call, CallRole role, 
   ProcessState& process = processes_[track.process];
   out_of_order_ = out_of_order_ || event.start < last_unjoined_work_ns_ || event.start < process.last_async_event;
   process.last_launch = std::max(process.last_launch, event.start);
-  LaunchTable::Scopes scopes;
+  LaunchTable::Scopes scopes{.is_compilers_trial = is_compilers_trial(event, state)};
+  state.launches_for_program = state.launches_for_program || !scopes.is_compilers_trial;
   if (const Id waiting = awaited_.waiting_for(event.track); known(waiting))
     tracks_[waiting]->stack.retain_scopes_at(event.start, bit(SliceKind::range), scopes.slices);
   scopes.of_waiting_thread = scopes.slices.size();
@@ -165,6 +184,7 @@ void Sweep::add(const Event& event, const WorkEvent& work, TrackState& state) {
     row.lane = point_lane(event, state, Lane::kUntimedDepth);
     header.count(ran ? Anomaly::untimed_work : Anomaly::failed_commands);
   }
+  if (known(work.captured_path)) header.lanes[row.lane].slice_kinds |= bit(SliceKind::op);
 
   const ConfigKey key{row.config, track.device};
   if (!known(work.correlation) || !launches_.join(track.process, row, key, ran)) {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "analyzer/ingest/awaited_passes.h"
 #include "analyzer/ingest/launch_table.h"
 #include "analyzer/ingest/memory_pool.h"
 #include "analyzer/ingest/slice_stack.h"
+#include "analyzer/ingest/yielding_operators.h"
 #include "analyzer/steps/step_builder.h"
 
 namespace ridgeline {
@@ -37,6 +39,8 @@ class Sweep {
     int64_t last_start = kUnknown;
     int64_t last_work_end = kUnknown;
     int64_t last_kernel_end = kUnknown;
+    std::vector<int64_t> left_out;  // the keys of the open operators that yielded
+    bool launches_for_program = false;
   };
 
   struct DeviceState {
@@ -46,6 +50,7 @@ class Sweep {
 
   struct ProcessState {
     std::vector<Id> async_tracks;
+    std::set<Id> compiling_tracks;  // that have had a compiler's range
     int64_t last_launch = kUnknown;
     int64_t last_async_event = kUnknown;
   };
@@ -79,6 +84,8 @@ class Sweep {
 
   [[nodiscard]] const Track& track_of(const Event& event) const { return writer_.header().tracks[event.track]; }
   void note_host_time(const Event& event, TrackState& state);
+  bool is_compilers_trial(const Event& event, const TrackState& state);
+  bool yields(const Event& event, const SliceEvent& slice, TrackState& state);
   void follow_waiting(const LiveSlices::Slice& slice, Id track, Id process);
   void add_launch(const Event& event, const SliceRow& call, CallRole role, TrackState& state);
   void link_passes(LiveSlices::Slice& slice, Id track, Id process);
@@ -90,6 +97,7 @@ class Sweep {
   LaunchTable launches_;
   SiteNesting sites_{writer_};
   AwaitedPasses awaited_{writer_};
+  YieldingOperators yielding_{writer_};
   StepBuilder steps_;
   RecentMap<SequenceKey, ForwardOperator, KeyHash> forward_operators_{100'000};
   RecentMap<int64_t, FlowPoint> last_flow_points_{200'000};

@@ -196,7 +196,7 @@ TotalsMap<IndirectWorkTotals> Selection::indirect_work_totals() const {
   const std::map<Id, Id> around = operators_around_ranges();
   const auto add = [&](TotalsMap<IndirectWorkTotals>& into, const WorkRow& row, Precision /*precision*/) {
     if (!selects(row) || trace_.config(row.config).kind == WorkKind::failed) return;
-    if (IndirectWorkTotals::counts(row)) into[{row.path}].add(row);
+    if (IndirectWorkTotals::counts(row)) into[{row.captured_path()}].add(row);
     if (around.contains(row.op)) into[{kUnknown}].add(row);
   };
   return totals<IndirectWorkTotals, WorkRow>(trace_.lanes_of<WorkRow>(), Medians::unneeded, add);

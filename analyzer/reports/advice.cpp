@@ -26,17 +26,19 @@ Report make_advice(ReportContext& context) {
   if (!found || found->main() == nullptr) {
     const std::optional<Phase> phase = context.steps.phase;
     return {.table = findings_table({}, 0, context.rows),
-            .totals = totals_of_steps(found ? &*found : nullptr, std::nullopt),
+            .totals = totals_of_steps(found ? &*found : nullptr, std::nullopt, {}),
             .if_empty = found && found->totals().steps > 0 ? "These steps are all warm-up, which gets no advice."
                         : phase ? fmt::format("Advice is about steps, and there are none of {} here.", name_of(*phase))
                                 : kNoSteps};
   }
   const ProcessSteps& run = *found;
   const StepGroup& usual = *run.main();
-  const auto [findings, is_sampled] = advice_of(run, roofline_of(selection, context.request.declared));
+  const Roofline roofline = roofline_of(selection, context.request.declared);
+  const auto [findings, is_sampled] = advice_of(run, roofline);
+  const Utilisations utilisations = utilisations_of(run, roofline);
   Report report{findings_table(findings, usual.unrecorded_mean_ns(), context.rows),
-                totals_of_steps(&run, growth_of(run), is_sampled),
-                {conclusion_of_steps(run, usual)}};
+                totals_of_steps(&run, growth_of(run), utilisations, is_sampled),
+                {conclusion_of_steps(run, usual, utilisations)}};
   if (report.table.rows.empty()) {
     report.blocks.push_back(findings.empty() ? Block(Notes{Notes::Role::remark, {why_no_finding(usual)}}) : Rows{});
     return report;

@@ -23,6 +23,12 @@ void add_kernel_identity(RowBuilder& row, const KernelGroup& group) {
       .add("calls", group.totals.calls, Unit::count, "Calls");
 }
 
+void add_line(RowBuilder& row, const Site& site, Shown shown) {
+  row.add("file", text_or_unknown(site.file))
+      .add("line", site.file.empty() ? Value() : value_of(site.line))
+      .add_for_people("Costliest line", site.place(), Unit::description, shown);
+}
+
 void add_configuration(RowBuilder& row, const KernelGroup& group) {
   const LaunchShape& shape = group.shape;
   const Occupancy occupancy = occupancy_of(shape, group.device);

@@ -13,6 +13,8 @@ ReportOptions kernel_grouping_option();
 
 // Its names, its program and its calls.
 void add_kernel_identity(RowBuilder& row, const KernelGroup& group);
+// `file` and `line`, and both together for people.
+void add_line(RowBuilder& row, const Site& site, Shown shown);
 // The sizes of its launches, and their occupancy.
 void add_configuration(RowBuilder& row, const KernelGroup& group);
 

@@ -17,6 +17,7 @@ const std::vector<ReportKind>& report_kinds() {
       REPORT(advice),
       REPORT(kernels),
       REPORT(ops),
+      REPORT(modules),
       REPORT(roofline),
       REPORT(memory),
       REPORT(copies),

@@ -33,8 +33,10 @@ std::string achieved(const RooflineRow& row) {
     return row.per_second(row.bus_bytes) ? for_people(*row.per_second(row.bus_bytes), Unit::bytes_per_s) + " bus" : "";
   const bool is_arithmetic = row.verdict.least_ns || row.verdict.beats_memory ? row.verdict.compute_takes_longer
                                                                               : work.is_product || !work.bytes;
-  const std::optional<double> rate = row.per_second(is_arithmetic ? work.flops : work.bytes);
-  return rate ? for_people(*rate, is_arithmetic ? Unit::flops_per_s : Unit::bytes_per_s) : "";
+  const std::optional<double> rate = is_arithmetic ? row.per_second(work.flops) : row.bandwidth();
+  if (!rate) return "";
+  return is_arithmetic ? for_people(*rate, Unit::flops_per_s)
+                       : (row.basis == Basis::footprint ? "<= " : "") + for_people(*rate, Unit::bytes_per_s);
 }
 
 std::string notes_on(const RooflineRow& row, bool has_several_bases) {
@@ -120,7 +122,7 @@ Table roofline_table(const Trace& trace, const Roofline& roofline, const RowFilt
         .add("flops", amount(work.flops))
         .add("bytes", amount(work.bytes))
         .add("flops_per_s", value_of(each.per_second(work.flops)), Unit::flops_per_s, "Compute", rates)
-        .add("bytes_per_s", value_of(each.per_second(work.bytes)), Unit::bytes_per_s, "Bandwidth", rates)
+        .add("bytes_per_s", value_of(each.bandwidth()), Unit::bytes_per_s, "Bandwidth", rates)
         .add("intensity", value_of(each.intensity()), Unit::number, "FLOP/B", Shown::if_ample_room)
         .add("type", work.flops ? Value(std::string(name_of(work.type))) : Value(), Unit::none, "Type",
              Shown::if_ample_room)
@@ -132,6 +134,7 @@ Table roofline_table(const Trace& trace, const Roofline& roofline, const RowFilt
         .add("bus_bytes_per_s", value_of(each.per_second(each.bus_bytes)), Unit::bytes_per_s, "Bus",
              Shown::if_ample_room)
         .add("local_bytes", value_of(each.local_bytes()));
+    add_line(row, trace.site_of_path(each.longest_path), Shown::if_ample_room);
     add_measurement(row, each);
     const std::string notes = notes_on(each, has_several_bases);
     row.add("notes", Structured{notes.empty() ? "null" : json_quoted(notes), notes}, Unit::none, "Notes",

@@ -8,7 +8,13 @@
 namespace ridgeline {
 namespace {
 
-Value phases_cell(const RunTotals& totals) {
+void add_utilisation(RowBuilder& row, const Utilisations& all, std::optional<Phase> phase) {
+  const auto found = std::ranges::find_if(all, [&](const auto& entry) { return entry.first->last.activity == phase; });
+  row.add("flops_per_step", found != all.end() ? Value(found->second.flops_per_step) : Value())
+      .add("mfu", found != all.end() ? value_of(found->second.share) : Value());
+}
+
+Value phases_cell(const RunTotals& totals, const Utilisations& utilisations) {
   std::vector<size_t> present;
   for (size_t i = 0; i < totals.phases.size(); ++i) {
     if (totals.phases.at(i).count > 0 || totals.phases.at(i).total_ns > 0) present.push_back(i);
@@ -17,12 +23,14 @@ Value phases_cell(const RunTotals& totals) {
     row.add("phase", std::string(kPhaseNames.at(i)))
         .add("count", totals.phases.at(i).count)
         .add("total_ns", totals.phases.at(i).total_ns);
+    add_utilisation(row, utilisations, static_cast<Phase>(i));
   }))};
 }
 
 }  // namespace
 
-Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth, bool is_sampled) {
+Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth,
+                      const Utilisations& utilisations, bool is_sampled) {
   const RunTotals whole = run != nullptr ? RunTotals(run->totals()) : RunTotals();
   const bool has_main = run != nullptr && run->main() != nullptr;
   const GroupTotals main = has_main ? GroupTotals(*run->main()) : GroupTotals{.count = 1};
@@ -42,7 +50,8 @@ Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>
         .add("unrecorded_step_ns", of_main(main.unrecorded_median_ns))
         .add("unrecorded_basis", of_main(std::string("estimated")))
         .add("memory_growth_bytes", growth ? Value(growth->bytes_per_step) : Value())
-        .add("phases", phases_cell(whole));
+        .add("phases", phases_cell(whole, utilisations));
+    add_utilisation(row, utilisations, has_main ? std::optional(main.last.activity) : std::nullopt);
   });
 }
 

@@ -141,8 +141,12 @@ Report make_steps(ReportContext& context) {
   const Selection selection(context.trace(), context.filter());
   const std::vector<ProcessSteps> runs = steps_of_each_process(selection, context.steps);
   const std::optional<MemoryGrowth> growth = runs.empty() ? std::nullopt : growth_of(runs[0]);
+  const bool may_have_products =
+      !runs.empty() && !selection.filter().range && selection.trace().header().has_operators();
+  const Utilisations utilisations =
+      may_have_products ? utilisations_of(runs[0], roofline_of(selection, context.request.declared)) : Utilisations{};
   Report report{.table = steps_table(selection.trace(), runs, context.rows),
-                .totals = totals_of_steps(runs.empty() ? nullptr : runs.data(), growth),
+                .totals = totals_of_steps(runs.empty() ? nullptr : runs.data(), growth, utilisations),
                 .if_empty = context.steps.phase
                                 ? fmt::format("There is no {} phase here.", name_of(*context.steps.phase))
                                 : kNoSteps};
@@ -151,7 +155,7 @@ Report make_steps(ReportContext& context) {
   const ProcessSteps& first = runs[0];
   report.blocks.clear();
   for (const StepGroup& group : first.totals().groups)
-    report.blocks.insert(report.blocks.end(), {conclusion_of_steps(first, group), ledger_bars(group)});
+    report.blocks.insert(report.blocks.end(), {conclusion_of_steps(first, group, utilisations), ledger_bars(group)});
   Notes remarks{Notes::Role::remark, slowest_in_words(first.totals())};
   std::ranges::move(growth_in_words(first.trace(), growth), std::back_inserter(remarks.lines));
   Notes method = footing({how_steps_were_found(first, *first.main())});

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "analyzer/analysis/kernels/kernel_lines.h"
 #include "analyzer/analysis/summary/overview.h"
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/phrases.h"
@@ -123,7 +124,8 @@ Table summary_totals(const Header& header, const Overview& all, const Roofline& 
   });
 }
 
-Table longest_kernels(const Overview& overview, const RowFilter& filter) {
+Table longest_kernels(const Selection& selection, const Overview& overview, const RowFilter& filter) {
+  const KernelLines lines(selection);
   return table_of(overview.kernel_groups, filter, [&](RowBuilder row, const KernelGroup& group) {
     const Distribution& times = group.totals.duration;
     add_kernel_identity(row, group);
@@ -131,6 +133,7 @@ Table longest_kernels(const Overview& overview, const RowFilter& filter) {
         .add("share", times.count > 0 ? ratio(times.sum, overview.kernels.duration.sum) : Value(), Unit::fraction,
              "Share")
         .add("mean_ns", value_of(times.mean()), Unit::ns, "Mean");
+    add_line(row, lines.costliest(group), Shown::unless_cramped);
   });
 }
 
@@ -141,6 +144,7 @@ struct SummaryLead {
   Findings findings;
   Table operators;
   Advice advice;
+  Utilisations utilisations;
 };
 
 SummaryLead lead_of_run(const Selection& selection, const Overview& overview, const Roofline& roofline) {
@@ -155,9 +159,11 @@ SummaryLead lead_of_run(const Selection& selection, const Overview& overview, co
 void lead_with_steps(const ProcessSteps& run, const Roofline& roofline, SummaryLead& lead) {
   const StepGroup& steady = *run.main();
   if (run.repeats() && steady.launches > 0) {
-    const StepWork work = work_of_steps(run, roofline);
-    lead = {conclusion_of_steps(run, steady), bars_of_step(steady, work)};
-    lead.bars.note = other_kinds_in_words(run.totals());
+    const StepWork work = work_of_steps(run, steady, roofline);
+    const Utilisations utilisations = utilisations_of(run, roofline, &work);
+    lead = {conclusion_of_steps(run, steady, utilisations), bars_of_step(steady, work)};
+    lead.utilisations = utilisations;
+    lead.bars.note = other_kinds_in_words(run.totals(), utilisations);
     if (run.trace().header().has_operators()) lead.operators = operators_per_step(run.trace(), work);
   } else if (run.repeats() && !known(steady.last.device)) {
     Conclusion steps = conclusion_of_steps(run, steady);
@@ -172,10 +178,11 @@ void lead_with_steps(const ProcessSteps& run, const Roofline& roofline, SummaryL
   lead.findings = findings_block(run, lead.advice.findings, best);
 }
 
-Sections sections_of(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth, const Advice& advice) {
+Sections sections_of(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth, const SummaryLead& lead) {
+  const Advice& advice = lead.advice;
   const StepGroup* main = run != nullptr ? run->main() : nullptr;
   return {
-      {"step", as_json_object(totals_of_steps(run, growth, advice.is_sampled))},
+      {"step", as_json_object(totals_of_steps(run, growth, lead.utilisations, advice.is_sampled))},
       {"ledger", main != nullptr ? as_json_object(ledger_of(*main)) : "null"},
       {"advice", as_json_array(findings_table(advice.findings, main != nullptr ? main->unrecorded_mean_ns() : 0, {}))}};
 }
@@ -203,11 +210,11 @@ Report make_summary(ReportContext& context) {
   if (!selection.filter().range) memory.lines = {memory_in_brief(selection)};
   std::ranges::move(growth_in_words(selection.trace(), growth), std::back_inserter(memory.lines));
   std::erase(memory.lines, "");
-  Report report{.table = longest_kernels(overview, context.rows),
+  Report report{.table = longest_kernels(selection, overview, context.rows),
                 .totals = summary_totals(header, overview, roofline),
                 .blocks = {what_was_selected(selection), lead.conclusion, lead.bars, memory, lead.findings},
                 .is_about_totals = true};
-  report.sections = sections_of(run ? &*run : nullptr, growth, lead.advice);
+  report.sections = sections_of(run ? &*run : nullptr, growth, lead);
   if (!lead.operators.rows.empty()) {
     const bool asks_for_rows = context.has("--limit") || !context.rows.keeps_first_rows();
     report.blocks.insert(report.blocks.end(),

@@ -41,7 +41,7 @@ std::string merged_objects(std::string_view first, std::string_view second) {
 std::string arguments_that_size_work(std::string_view text) {
   const Json all = parsed_json(with_numbers(text, kNoArgumentNumbers));
   Json kept = Json::object();
-  for (const char* key : {"Collective name", "In msg nelems", "Out msg nelems", "Group size", "dtype"}) {
+  for (const char* key : {"Collective name", "In msg nelems", "Out msg nelems", "Group size", "dtype", kWorkKey}) {
     if (Json value = member(all, key); !value.is_null()) kept[key] = std::move(value);
   }
   if (Json scalars = member(all, kScalarsKey); scalars.is_array()) {

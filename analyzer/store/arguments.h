@@ -24,6 +24,7 @@ inline constexpr const char* kTypesKey = "Input type";
 inline constexpr const char* kStridesKey = "Input Strides";
 inline constexpr const char* kElementTypesKey = "Input list types";
 inline constexpr const char* kScalarsKey = "Concrete Inputs";
+inline constexpr const char* kWorkKey = "Stated work";
 inline constexpr const char* kSequenceKey = "Sequence number";
 
 constexpr std::optional<ArgumentSlot> slot_of_argument(std::string_view key) {
@@ -48,8 +49,8 @@ std::string with_numbers(std::string_view text, const ArgumentNumbers& numbers);
 // The members of both objects, which have no holes; the second's win. Empty stands for no object.
 std::string merged_objects(std::string_view first, std::string_view second);
 
-// Only what can change the amount of an operator's work: its whole-number and boolean inputs, and a collective's
-// description. The rest, such as a learning rate, may differ in every step. Empty if nothing is left.
+// Only what can change the amount of an operator's work: its whole-number and boolean inputs, its stated work, and a
+// collective's description. The rest, such as a learning rate, may differ in every step. Empty if nothing is left.
 std::string arguments_that_size_work(std::string_view text);
 
 }  // namespace ridgeline

@@ -66,7 +66,7 @@ struct Lane {
   static constexpr int64_t kFlowDepth = -2;
   Id track = kUnknown;
   int64_t depth = 0;
-  int64_t slice_kinds = 0;  // a bit for each SliceKind that it holds
+  int64_t slice_kinds = 0;  // a bit for each SliceKind that it holds; a stream's holds operators if it replays some
 };
 
 constexpr int64_t bit(SliceKind kind) { return int64_t{1} << static_cast<int64_t>(kind); }

@@ -32,12 +32,12 @@ struct SiteRow {
 };
 
 // One level of a path: the operators around a launch, or the operators and annotations that were running when a
-// graph's node was captured.
+// graph's node was captured. Work that has no operator may have its launch call as a path, for its site or its pass.
 struct OperatorLevel {
   Id caller = kUnknown;
   Id label = kUnknown;
   Id arguments = kUnknown;    // JSON
-  int64_t is_first_node = 0;  // so each replay of the node stands for one call
+  int64_t is_first_node = 0;  // the first work on the device of this level's call, so it stands for that call
   // Of this level and those around it.
   Id operator_label = kUnknown;  // the innermost
   Pass pass = Pass::forward;
@@ -72,7 +72,7 @@ enum SliceFlag : int64_t {
   kRecursive = 16,     // a range inside another of its name, which already counts its time
   kFolded = 32,        // an only child of its own name, which the operator table counts as part of its parent
   kAsynchronous = 64,  // an annotation among operators that outlasts what began it, so the thread is not inside it
-
+  kMayYield = 128,     // an operator that is left out if its caller accounts for it, or if it is a compiler's trial
 };
 
 constexpr bool counts_in_operator_table(SliceKind kind) {
@@ -143,7 +143,7 @@ struct WorkRow {
   [[nodiscard]] int64_t end() const { return start + duration; }
   [[nodiscard]] int64_t running_ns() const { return duration - std::min(std::max<int64_t>(waiting_ns, 0), duration); }
 
-  [[nodiscard]] Id captured_path() const { return known(op) ? kUnknown : path; }
+  [[nodiscard]] Id captured_path() const { return known(op) || !known(op_label) ? kUnknown : path; }
 };
 
 // When work was launched; its own start if the trace lacks the launch.

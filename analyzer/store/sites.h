@@ -1,7 +1,9 @@
-// The places in a Python program that operators are called from.
+// The places in a program that operators and launches are called from.
 #pragma once
 
+#include <algorithm>
 #include <compare>
+#include <map>
 #include <string>
 
 #include "schemas/vocabulary.h"
@@ -12,7 +14,7 @@ namespace ridgeline {
 struct Site {
   std::string file;  // the innermost outside installed packages
   int64_t line = kUnknown;
-  std::string module;  // the path of nn.Modules
+  std::string module;  // the path of nn.Modules, or XLA's name stack
   std::string stack;   // "file(line): function;...", from the innermost
 
   auto operator<=>(const Site&) const = default;
@@ -23,5 +25,13 @@ struct Site {
     return file.empty() ? "" : file.substr(file.find_last_of("/\\") + 1) + ":" + std::to_string(line);
   }
 };
+
+using TimeBySite = std::map<Site, int64_t>;
+
+// Empty if there is none.
+inline Site costliest_of(const TimeBySite& times) {
+  const auto most = std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
+  return most != times.end() ? most->first : Site{};
+}
 
 }  // namespace ridgeline

@@ -45,7 +45,7 @@ void TileWriter::count_event(int64_t start_ns) {
 void TileWriter::add(const WorkRow& row, bool ran, const Header& header) {
   const Id device = header.track_of(row.lane).device;
   at<WorkTotals>(row.start, {row.config, device}).add(row, Precision::bucketed);
-  if (ran && IndirectWorkTotals::counts(row)) at<IndirectWorkTotals>(row.start, {row.path}).add(row);
+  if (ran && IndirectWorkTotals::counts(row)) at<IndirectWorkTotals>(row.start, {row.captured_path()}).add(row);
   if (!known(row.duration)) return;
   const PathKey key = PathKey::of(row, device);
   at<PathTotals>(row.start, key).add(row);

@@ -67,8 +67,7 @@ class Describer {
     add("Track", tree.path_of(tree.places.at(event_.lane).node));
   }
 
-  void add_site(Id label) {
-    const Site site = trace_.site_of_label(label);
+  void add_site(const Site& site) {
     if (!site.file.empty()) add("Source", fmt::format("{}:{}", site.file, site.line));
     add("Module", site.module);
   }
@@ -97,7 +96,7 @@ class Describer {
     if (row.child_ns > 0 && known(row.duration)) add_time("Self", std::max<int64_t>(0, row.duration - row.child_ns));
     add_time("Start", row.start);
     add("Shapes", shapes_of(trace_, row.label));
-    add_site(row.label);
+    add_site(trace_.site_of_label(row.label));
     add("Category", trace_.text(label.category));
     add("Domain", trace_.text(label.domain));
     if ((row.flags & kFailed) != 0) add("Result", "failed");
@@ -156,7 +155,7 @@ class Describer {
   }
 
   void add_operator(const WorkRow& row) {
-    if (!known(row.op_label)) return;
+    if (!known(row.op_label)) return add_site(trace_.site_of_path(row.path));
     const std::string name = trace_.text(trace_.label(row.op_label).name);
     if (known(row.op)) {
       add("Operator", name, slice_around(timeline_, row.launch_lane, row.start - row.launch_lead, row.op));
@@ -164,7 +163,7 @@ class Describer {
       add("Operator", name + ", when its graph was captured");
     }
     add("Shapes", shapes_of(trace_, row.op_label));
-    add_site(row.op_label);
+    add_site(trace_.site_of_label(row.op_label));
     if (row.pass == Pass::forward) return;
     if (const Value pass = name_of(row.pass, kPassNames); pass.index() != 0) {
       add("Pass", std::get<std::string>(pass) +
@@ -248,9 +247,9 @@ std::vector<std::string> glance_at(Timeline& timeline, const EventRef& event) {
     const std::string owner = subject.is_work() ? trace.text(trace.label(subject.label).name) + " " : "";
     if (const std::string line = owner + shapes_of(trace, subject.label); !line.empty())
       lines.push_back(printable(line));
-    if (const std::string place = trace.site_of_label(subject.label).place(); !place.empty())
-      lines.push_back(printable(place));
   }
+  const Site site = known(subject.label) ? trace.site_of_label(subject.label) : trace.site_of_path(subject.path);
+  if (!site.file.empty()) lines.push_back(printable(site.place()));
   for (std::string& line : lines) line = fit_names({line}, kLongestGlance)[0];
   return lines;
 }

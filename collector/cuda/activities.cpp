@@ -5,6 +5,7 @@
 
 #include "collector/cuda/conditional_graphs.h"
 #include "collector/cuda/devices.h"
+#include "collector/cuda/footprints.h"
 #include "collector/cuda/graph_nodes.h"
 #include "collector/cuda/kernel_arguments.h"
 #include "collector/cuda/local_memory.h"
@@ -46,6 +47,15 @@ struct Switch {
 
 bool is_timed(uint64_t start, uint64_t end) { return start != 0 && end >= start; }
 
+void describe_arguments(uint32_t correlation, std::string& description) {
+  const std::string arguments =
+      (wants_arguments() ? take_arguments(correlation) : "") + footprint_of_launch(correlation);
+  if (arguments.empty()) return;
+  spool::pack_text(description, "");
+  spool::pack_text(description, "");
+  description += arguments;
+}
+
 template <class Activity>
 void write_work(const Activity& activity, const spool::WorkDescription& what, std::string_view name, int64_t bytes) {
   const bool timed = is_timed(activity.start, activity.end);
@@ -61,7 +71,7 @@ void write_work(const Activity& activity, const spool::WorkDescription& what, st
   description.reserve(sizeof(what) + sizeof(uint32_t) + name.size());
   spool::pack(description, what);
   spool::pack_text(description, name);
-  if (what.kind == WorkKind::kernel && wants_arguments()) description += take_arguments(activity.correlationId);
+  if (what.kind == WorkKind::kernel) describe_arguments(activity.correlationId, description);
   const std::shared_ptr<const std::string> operators = in_graph ? operators_of_node(activity.graphNodeId) : nullptr;
   spool::this_thread().stream.append(
       record, {{&record.description, description},

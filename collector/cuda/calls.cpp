@@ -8,8 +8,11 @@
 #include "collector/cuda/conditional_graphs.h"
 #include "collector/cuda/device_launches.h"
 #include "collector/cuda/devices.h"
+#include "collector/cuda/footprints.h"
+#include "collector/cuda/frameworks.h"
 #include "collector/cuda/graph_nodes.h"
 #include "collector/cuda/kernel_arguments.h"
+#include "collector/cuda/libraries/hooks.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/spool/session.h"
 #include "collector/spool/thread.h"
@@ -26,13 +29,11 @@ enum class Effect {
   end_graph_capture,
   instantiate_with_flags,
   instantiate_with_parameters,
-  make_condition
-};
-
-struct Launch {
-  CUfunction function;
-  void** values;
-  void** extra = nullptr;
+  make_condition,
+  allocate,
+  allocate_rows,
+  free,
+  start_library
 };
 
 struct Function {
@@ -75,6 +76,12 @@ Effect effect_of(std::string_view name) {
   if (name == "cuGraphInstantiateWithFlags") return Effect::instantiate_with_flags;
   if (name == "cuGraphInstantiateWithParams") return Effect::instantiate_with_parameters;
   if (name == "cuGraphConditionalHandleCreate") return Effect::make_condition;
+  if (name == "cuMemAlloc" || name == "cuMemAllocManaged" || name == "cuMemAllocAsync" ||
+      name == "cuMemAllocFromPoolAsync")
+    return Effect::allocate;
+  if (name == "cuMemAllocPitch") return Effect::allocate_rows;
+  if (name == "cuMemFree" || name == "cuMemFreeAsync") return Effect::free;
+  if (name == "cuInit" || name == "cuDriverGetVersion") return Effect::start_library;
   if (name.ends_with("ProfilerStart")) return Effect::start_capture_range;
   return name.ends_with("ProfilerStop") ? Effect::end_capture_range : Effect::none;
 }
@@ -116,6 +123,11 @@ bool may_block_for_long(const Function& function) {
   return function.role == CallRole::wait || function.role == CallRole::build;
 }
 
+// An operator's calls have its site.
+const spool::HashedBytes& name_of_call(const Function& function, spool::Thread& thread) {
+  return is_in_library_call() ? function.name : thread.sites.name_with_site(function.name.bytes);
+}
+
 void enter(OpenCall& call, const Function& function, spool::Api api, uint32_t correlation) {
   const bool recording = spool::recording();
   // Switched here rather than by the timer, so that a recorded launch always has its kernel recorded too.
@@ -124,7 +136,8 @@ void enter(OpenCall& call, const Function& function, spool::Api api, uint32_t co
   if (!recording) return;
   if (starts_work(function.role) && !launched.load(std::memory_order_relaxed)) launched = true;
   spool::Thread& thread = *(call.recorder = &spool::this_thread());
-  if (may_block_for_long(function)) return thread.begin_call(api, function.role, function.name.bytes, correlation);
+  if (may_block_for_long(function))
+    return thread.begin_call(api, function.role, name_of_call(function, thread).bytes, correlation);
   call.start_ns = thread.start_short_call();
 }
 
@@ -144,13 +157,34 @@ int status_of(const CUpti_CallbackData& data) {
 }
 
 // For a driver call that has succeeded, whether or not the runtime made it.
-void learn_of_graphs(Effect effect, const void* parameters) {
+void learn_from_success(Effect effect, const void* parameters) {
+  if (effect == Effect::allocate) {
+    // The others begin as this does.
+    const auto& given = *static_cast<const cuMemAlloc_v2_params*>(parameters);
+    on_allocated(*given.dptr, given.bytesize);
+  }
+  if (effect == Effect::allocate_rows) {
+    const auto& given = *static_cast<const cuMemAllocPitch_v2_params*>(parameters);
+    on_allocated(*given.dptr, *given.pPitch * given.Height);
+  }
   if (effect == Effect::make_condition) on_condition_created();
   if (effect == Effect::instantiate_with_flags)
     on_graph_instantiated(static_cast<const cuGraphInstantiateWithFlags_params*>(parameters)->flags);
   if (effect == Effect::instantiate_with_parameters)
     on_graph_instantiated(
         static_cast<const cuGraphInstantiateWithParams_params*>(parameters)->instantiateParams->flags);
+}
+
+bool instantiates(Effect effect) {
+  return effect == Effect::instantiate_with_flags || effect == Effect::instantiate_with_parameters;
+}
+
+void read_launch(const Function& function, const CUpti_CallbackData& call, bool is_recorded) {
+  const Launch launch = function.read_launch(call.functionParams);
+  learn_local_memory(launch.function, call.symbolName, call.context);
+  if (!is_recorded) return;
+  if (wants_arguments()) remember_arguments(call.correlationId, launch, call.symbolName);
+  if (!is_in_library_call() && !is_in_framework_operator()) remember_footprint(call.correlationId, launch);
 }
 
 void leave(const OpenCall& call, spool::Api api, const CUpti_CallbackData& data) {
@@ -173,7 +207,7 @@ void leave(const OpenCall& call, spool::Api api, const CUpti_CallbackData& data)
        // A condition may be false, and before CUPTI 13.1 the work under one names no launch.
        .may_run_nothing = call.function->role == CallRole::graph_launch && has_conditional_graphs(),
        .captured = call.captured},
-      call.function->name);
+      name_of_call(*call.function, thread));
 }
 
 }  // namespace
@@ -184,8 +218,9 @@ void subscribe_to_calls(CUpti_SubscriberHandle subscriber) {
       const char* full_name = nullptr;
       if (cupti().callback_name(domain, id, &full_name) != CUPTI_SUCCESS || full_name == nullptr) continue;
       const std::string_view name = without_version_suffixes(full_name);
-      if (const std::optional<CallRole> role = role_of_cuda_call(name)) {
-        spool::immortal<Functions>().of(domain)[id] = {spool::HashedBytes(std::string(name)), *role, effect_of(name),
+      if (const std::optional<CallRole> role = role_of_cuda_call(name); role || effect_of(name) != Effect::none) {
+        spool::immortal<Functions>().of(domain)[id] = {spool::HashedBytes(std::string(name)),
+                                                       role.value_or(CallRole::other), effect_of(name),
                                                        launch_reader_of(name)};
         if (effect_of(name) == Effect::none) {
           add_switch(domain, id);
@@ -210,19 +245,19 @@ void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_Callb
   if (function.effect == Effect::none) follow_call(domain, id, call.callbackSite);
   if (function.effect == Effect::start_capture_range) return start_capture_range();
   if (function.effect == Effect::end_capture_range) return end_capture_range();
+  if (function.effect == Effect::start_library) return hook_new_libraries();
   const auto api = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? spool::Api::cuda_runtime : spool::Api::cuda_driver;
   OpenCall& outermost = open_call;
   if (call.callbackSite == CUPTI_API_ENTER) {
     forget_if_of_earlier_subscription(outermost);
     if (outermost.function == nullptr) enter(outermost, function, api, call.correlationId);
-    if (function.read_launch == nullptr) return;
-    const Launch launch = function.read_launch(call.functionParams);
-    learn_local_memory(launch.function, call.symbolName, call.context);
-    if (outermost.recorder != nullptr && wants_arguments())
-      remember_arguments(call.correlationId, launch.function, call.symbolName, launch.values, launch.extra);
+    if (function.read_launch != nullptr) read_launch(function, call, outermost.recorder != nullptr);
+    if (function.effect == Effect::free) on_freed(static_cast<const cuMemFree_v2_params*>(call.functionParams)->dptr);
+    if (instantiates(function.effect)) on_instantiation_begun();
     return;
   }
-  if (function.effect != Effect::none && status_of(call) == 0) learn_of_graphs(function.effect, call.functionParams);
+  if (instantiates(function.effect)) on_instantiation_ended(status_of(call) == 0);
+  if (function.effect != Effect::none && status_of(call) == 0) learn_from_success(function.effect, call.functionParams);
   if (outermost.function == &function && outermost.correlation == call.correlationId)
     leave(std::exchange(outermost, {}), api, call);
 }

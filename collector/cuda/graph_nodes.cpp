@@ -1,11 +1,11 @@
 #include "collector/cuda/graph_nodes.h"
 
-#include <dlfcn.h>
-
 #include <mutex>
 #include <unordered_map>
 #include <utility>
 
+#include "collector/cuda/frameworks.h"
+#include "collector/cuda/libraries/hooks.h"
 #include "collector/spool/session.h"
 
 namespace ridgeline::cuda {
@@ -42,8 +42,9 @@ struct Nodes {
   }
 };
 
-// Looked up as each capture starts, since PyTorch may be imported after CUDA is initialised.
-std::atomic<const char* (*)(size_t*)> describe_node{nullptr};
+std::atomic<bool> has_nodes{false};
+// The live clones of the instantiation that this thread is in.
+thread_local std::unordered_map<CUgraphNode, Operators>* clones = nullptr;
 
 void remember(CUgraphNode node, std::string_view description) {
   uint64_t id = 0;
@@ -51,32 +52,41 @@ void remember(CUgraphNode node, std::string_view description) {
   auto& nodes = spool::immortal<Nodes>();
   const std::lock_guard lock(nodes.mutex);
   nodes.add(id, description);
+  has_nodes = true;
 }
 
 }  // namespace
 
-void count_capture(int change) {
-  const auto count = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "ridgeline_torch_count_capture"));
-  if (count == nullptr) return;
-  describe_node = reinterpret_cast<const char* (*)(size_t*)>(dlsym(RTLD_DEFAULT, "ridgeline_torch_describe_node"));
-  count(change);
-}
-
 void on_node_captured(CUgraphNode node) {
-  if (describe_node == nullptr) return;
-  size_t size = 0;
-  const char* description = describe_node.load()(&size);
-  remember(node, {description, size});
+  std::string levels;
+  describe_framework_node(levels);
+  describe_library_node(levels);
+  if (levels.size() <= spool::kMaxDefinitionBytes) remember(node, levels);
 }
 
 void on_node_cloned(CUgraphNode original, CUgraphNode clone) {
   uint64_t id = 0;
-  if (describe_node == nullptr || cupti().graph_node_id(original, &id) != CUPTI_SUCCESS) return;
-  if (const Operators operators = operators_of_node(id)) remember(clone, *operators);
+  if (!has_nodes || cupti().graph_node_id(original, &id) != CUPTI_SUCCESS) return;
+  const Operators operators = operators_of_node(id);
+  if (operators == nullptr) return;
+  remember(clone, *operators);
+  if (clones != nullptr) (*clones)[clone] = operators;
+}
+
+void on_instantiation_begun() { delete std::exchange(clones, new std::unordered_map<CUgraphNode, Operators>); }
+
+void on_node_destroyed(CUgraphNode node) {
+  if (clones != nullptr) clones->erase(node);
+}
+
+void on_instantiation_ended(bool has_succeeded) {
+  const std::unique_ptr<const std::unordered_map<CUgraphNode, Operators>> made(std::exchange(clones, nullptr));
+  if (made == nullptr || !has_succeeded) return;
+  for (const auto& [node, operators] : *made) remember(node, *operators);
 }
 
 Operators operators_of_node(uint64_t id) {
-  if (describe_node == nullptr) return nullptr;
+  if (!has_nodes) return nullptr;
   auto& nodes = spool::immortal<Nodes>();
   const std::lock_guard lock(nodes.mutex);
   if (const auto found = nodes.recent.by_node.find(id); found != nodes.recent.by_node.end()) return found->second;

@@ -10,6 +10,7 @@
 #include "collector/cuda/device_launches.h"
 #include "collector/cuda/devices.h"
 #include "collector/cuda/graph_nodes.h"
+#include "collector/cuda/libraries/hooks.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/cuda/unobserved_pytorch.h"
 #include "collector/spool/session.h"
@@ -46,6 +47,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   const auto* graph = static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created(*graph);
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) on_node_cloned(graph->originalNode, graph->node);
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING) on_node_destroyed(graph->node);
 }
 
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
@@ -118,7 +120,8 @@ void start() {
   start_activities();
   for (const CUpti_CallbackId id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
                                     CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-                                    CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
+                                    CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+                                    CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING}) {
     cupti().enable_callback(1, life.subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
   cupti().enable_callback(1, life.subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
@@ -143,7 +146,10 @@ extern "C" int InitializeInjection() {
       spool::note(Anomaly::cuda_not_recorded, problem.what());
     }
   });
-  if (spool::control().phase != spool::Phase::closed) spool::guarded(cuda::observe_unobserved_pytorch);
+  if (spool::control().phase != spool::Phase::closed) {
+    spool::guarded(cuda::observe_unobserved_pytorch);
+    if (spool::immortal<cuda::Lifetime>().subscriber != nullptr) spool::guarded(cuda::hook_new_libraries);
+  }
   return 1;
 }
 

@@ -2,10 +2,14 @@
 
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <sstream>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "collector/cuda/local_memory.h"
 #include "collector/spool/session.h"
 #include "collector/spool/stream.h"
 
@@ -18,15 +22,45 @@ constexpr size_t kMostWaiting = 100'000;
 
 struct Wanted {
   std::vector<std::string> symbol_parts;
-  // Since CUDA 12.4.
-  using ParameterInfo = CUresult(CUfunction, size_t position, size_t* offset, size_t* size);
-  ParameterInfo* of_function = reinterpret_cast<ParameterInfo*>(dlsym(cupti().driver, "cuFuncGetParamInfo"));
-  ParameterInfo* of_kernel = reinterpret_cast<ParameterInfo*>(dlsym(cupti().driver, "cuKernelGetParamInfo"));
 
   Wanted() {
     const char* list = secure_getenv(spool::kArgumentsVariable);
-    std::istringstream parts(list != nullptr && of_function != nullptr && of_kernel != nullptr ? list : "");
+    std::istringstream parts(list != nullptr ? list : "");
     for (std::string part; std::getline(parts, part, ',');) symbol_parts.push_back(part);
+  }
+};
+
+struct Parameter {
+  size_t offset = 0;
+  size_t size = 0;
+};
+using Parameters = std::shared_ptr<const std::vector<Parameter>>;
+
+struct Signatures {
+  using ParameterInfo = CUresult(CUfunction, size_t position, size_t* offset, size_t* size);
+  ParameterInfo* of_function = reinterpret_cast<ParameterInfo*>(dlsym(cupti().driver, "cuFuncGetParamInfo"));
+  ParameterInfo* of_kernel = reinterpret_cast<ParameterInfo*>(dlsym(cupti().driver, "cuKernelGetParamInfo"));
+  std::mutex mutex;
+  std::unordered_map<CUfunction, Parameters> by_function;
+  uintptr_t unloaded = 0;  // modules, when these were learnt
+
+  std::vector<Parameter> ask_driver(CUfunction function) const {
+    std::vector<Parameter> parameters;
+    if (of_function == nullptr || of_kernel == nullptr) return parameters;
+    Parameter next;
+    auto* const ask = of_function(function, 0, &next.offset, &next.size) == CUDA_SUCCESS ? of_function : of_kernel;
+    while (ask(function, parameters.size(), &next.offset, &next.size) == CUDA_SUCCESS) parameters.push_back(next);
+    return parameters;
+  }
+
+  Parameters of(CUfunction function) {
+    std::unique_lock lock(mutex);
+    if (const uintptr_t now = modules_unloaded(); std::exchange(unloaded, now) != now) by_function.clear();
+    if (const auto found = by_function.find(function); found != by_function.end()) return found->second;
+    lock.unlock();
+    Parameters parameters = std::make_shared<std::vector<Parameter>>(ask_driver(function));
+    lock.lock();
+    return by_function[function] = std::move(parameters);
   }
 };
 
@@ -45,30 +79,30 @@ const char* packed_values(void** extra) {
 
 }  // namespace
 
+void for_each_argument(const Launch& launch, const std::function<void(std::string_view)>& visit) {
+  const char* packed = packed_values(launch.extra);
+  if (launch.function == nullptr || (launch.values == nullptr && packed == nullptr)) return;
+  const Parameters parameters = spool::immortal<Signatures>().of(launch.function);
+  for (size_t position = 0; const Parameter& parameter : *parameters) {
+    const char* value =
+        launch.values != nullptr ? static_cast<const char*>(launch.values[position++]) : packed + parameter.offset;
+    if (value == nullptr) return;
+    visit({value, parameter.size});
+  }
+}
+
 bool wants_arguments() { return !spool::immortal<Wanted>().symbol_parts.empty(); }
 
-void remember_arguments(uint32_t correlation, CUfunction function, const char* symbol, void** values, void** extra) {
-  const auto& wanted = spool::immortal<Wanted>();
+void remember_arguments(uint32_t correlation, const Launch& launch, const char* symbol) {
   const auto is_in_symbol = [&](const std::string& part) { return std::strstr(symbol, part.c_str()) != nullptr; };
-  const char* packed = packed_values(extra);
-  if (function == nullptr || symbol == nullptr || (values == nullptr && packed == nullptr) ||
-      std::ranges::none_of(wanted.symbol_parts, is_in_symbol)) {
-    return;
-  }
+  if (symbol == nullptr || std::ranges::none_of(spool::immortal<Wanted>().symbol_parts, is_in_symbol)) return;
   std::string description;
-  spool::pack_text(description, "");
-  spool::pack_text(description, "");
-  size_t offset = 0;
-  size_t size = 0;
-  auto* const parameter_info =
-      wanted.of_function(function, 0, &offset, &size) == CUDA_SUCCESS ? wanted.of_function : wanted.of_kernel;
-  for (size_t position = 0; parameter_info(function, position, &offset, &size) == CUDA_SUCCESS; ++position) {
-    const char* value = values != nullptr ? static_cast<const char*>(values[position]) : packed + offset;
-    spool::pack(description, spool::ArgumentDescription{spool::ArgumentKind::scalar, static_cast<int64_t>(size)});
+  for_each_argument(launch, [&](std::string_view value) {
+    spool::pack(description, spool::ArgumentDescription{spool::ArgumentKind::scalar, std::ssize(value)});
     spool::pack_text(description, "");
     spool::pack_text(description, "");
-    spool::pack_text(description, {value, size <= kLargestScalarBytes ? size : 0});
-  }
+    spool::pack_text(description, value.size() <= kLargestScalarBytes ? value : "");
+  });
   auto& waiting = spool::immortal<Waiting>();
   const std::lock_guard lock(waiting.mutex);
   if (waiting.by_correlation.size() >= kMostWaiting) waiting.by_correlation.erase(waiting.by_correlation.begin());

@@ -13,7 +13,7 @@ namespace {
 // Up to this, CUPTI may report more registers than the driver does.
 constexpr int kFewestRegisters = 32;
 
-std::atomic<uintptr_t> modules_unloaded{0};
+std::atomic<uintptr_t> unloaded_modules{0};
 
 struct LoadedFunctions {
   std::mutex mutex;
@@ -38,7 +38,7 @@ int attribute_of(CUfunction function, CUcontext context, CUfunction_attribute wh
 bool seen_before(CUfunction function, const char* symbol) {
   thread_local std::array<uintptr_t, 1021> recent{};
   const uintptr_t pair =
-      reinterpret_cast<uintptr_t>(function) * 31 + reinterpret_cast<uintptr_t>(symbol) + modules_unloaded;
+      reinterpret_cast<uintptr_t>(function) * 31 + reinterpret_cast<uintptr_t>(symbol) + unloaded_modules;
   return std::exchange(recent[pair % recent.size()], pair) == pair;
 }
 
@@ -55,7 +55,9 @@ void learn_local_memory(CUfunction function, const char* symbol, CUcontext conte
   if (stored != bytes) stored = kUnknown;
 }
 
-void on_module_unloaded() { ++modules_unloaded; }
+void on_module_unloaded() { ++unloaded_modules; }
+
+uintptr_t modules_unloaded() { return unloaded_modules; }
 
 int64_t local_bytes_of(std::string_view symbol, int registers) {
   auto& functions = spool::immortal<LoadedFunctions>();

@@ -15,6 +15,7 @@ void learn_local_memory(CUfunction function, const char* symbol, CUcontext conte
 
 // Its handles may now be given to other functions.
 void on_module_unloaded();
+uintptr_t modules_unloaded();
 
 // kUnknown if no launch of it was seen, or if functions that look alike in an activity record differ in it.
 int64_t local_bytes_of(std::string_view symbol, int registers);

@@ -7,6 +7,7 @@
 #include <array>
 #include <string>
 
+#include "collector/cuda/frameworks.h"
 #include "collector/spool/session.h"
 #include "collector/spool/shut_out.h"
 #include "schemas/pytorch_helpers.h"
@@ -28,18 +29,11 @@ std::string start_of_command() {
   return {text.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
-std::string path_of_operator_collector() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(path_of_operator_collector), &library);
-  const std::string path = library.dli_fname;
-  return path.substr(0, path.rfind('/')) + "/libridgeline_torch.so";
-}
-
 }  // namespace
 
 void observe_unobserved_pytorch() {
   if (!has_unobserved_pytorch() || is_pytorchs_helper(start_of_command())) return;
-  void* collector = dlopen(path_of_operator_collector().c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* collector = dlopen(path_of_collector("torch").c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (collector == nullptr) return;
   // prof-run may have seen it without that collector.
   spool::report_shut_out(0);

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "collector/nvtx/operators.h"
 #include "collector/nvtx/payloads.h"
 #include "collector/nvtx/ranges.h"
 #include "collector/nvtx/text.h"
@@ -105,11 +106,14 @@ int on_push(nvtxDomainHandle_t domain, Message message) {
   return depth;
 }
 
-int on_pop(nvtxDomainHandle_t domain) {
+int on_pop_with(nvtxDomainHandle_t domain, std::span<const Payload> payloads) {
+  std::string storage;
   int depth = -1;
-  guarded([&] { depth = pop(domain_of(domain)); });
+  guarded([&] { depth = pop(domain_of(domain), annotation_of(domain_of(domain), payloads, storage)); });
   return depth;
 }
+
+int on_pop(nvtxDomainHandle_t domain) { return on_pop_with(domain, {}); }
 
 template <class Message>
 nvtxRangeId_t on_start(nvtxDomainHandle_t domain, Message message) {
@@ -228,7 +232,7 @@ void install(const Extension& extension) {
   set(1, on_register_type<register_enum, EnumAttributes>);
   set(2, +[](Handle domain, Data data, size_t count) { on_mark(domain, span_of(data, count)); });
   set(3, +[](Handle domain, Data data, size_t count) { return on_push(domain, span_of(data, count)); });
-  set(4, +[](Handle domain, Data, size_t) { return on_pop(domain); });
+  set(4, +[](Handle domain, Data data, size_t count) { return on_pop_with(domain, span_of(data, count)); });
   set(5, +[](Handle domain, Data data, size_t count) { return on_start(domain, span_of(data, count)); });
   set(6, +[](Handle domain, nvtxRangeId_t id, Data, size_t) { on_end(domain, id); });
   set(7, +[](Handle) { return uint8_t{1}; });  // whether the domain is enabled
@@ -251,4 +255,14 @@ extern "C" int InitializeInjectionNvtxExtension(const void* extension) {
   if (extension == nullptr || !ridgeline::spool::attach(ridgeline::spool::kNvtxCollector)) return 0;
   ridgeline::nvtx::install(*static_cast<const ridgeline::nvtx::Extension*>(extension));
   return 1;
+}
+
+// For the CUDA collector, which may call them before anything else here has run.
+extern "C" int ridgeline_nvtx_is_in_operator() { return ridgeline::nvtx::is_in_operator() ? 1 : 0; }
+
+extern "C" const char* ridgeline_nvtx_describe_node(size_t* size) {
+  std::string_view levels;
+  if (ridgeline::nvtx::is_in_operator()) ridgeline::spool::guarded([&] { levels = ridgeline::nvtx::describe_node(); });
+  *size = levels.size();
+  return levels.data();
 }

@@ -23,6 +23,7 @@ constexpr uint64_t kFixedLength = 1 << 4;
 constexpr uint64_t kZeroTerminated = 2 << 4;
 constexpr uint64_t kLengthInEntry = 3 << 4;
 constexpr uint64_t kDeepCopy = 1 << 8;
+constexpr uint64_t kHidden = 1 << 9;
 constexpr uint64_t kMessage = 1 << 10;
 
 // An entry's types.
@@ -51,9 +52,10 @@ struct Field {
   uint64_t flags;
   uint64_t type;
   uint64_t length;
-  uint64_t offset;
-  Layout element;  // of its type, wherever that is kept
+  std::optional<size_t> offset;  // without one, it follows the field before it
+  Layout element;                // of its type, wherever that is kept
   size_t alignment = 1;
+  std::string_view name;
 
   [[nodiscard]] bool is_string() const { return type >= kFirstString && type <= kUtf32; }
   [[nodiscard]] uint64_t array_kind() const {
@@ -63,7 +65,7 @@ struct Field {
     return (flags & (kPointer | kDeepCopy)) != 0 || (is_string() && array_kind() == 0 && !is_offset());
   }
   [[nodiscard]] bool is_offset() const { return (flags & (kOffsetFromBase | kOffsetFromHere)) != 0; }
-  [[nodiscard]] bool is_wanted() const { return (flags & kMessage) != 0 || type == kCategory; }
+  [[nodiscard]] bool is_wanted() const { return (flags & kMessage) != 0 || type == kCategory || !name.empty(); }
   // The room that it takes in a payload; 0 if that is not always the same.
   [[nodiscard]] size_t fixed_size() const {
     if (is_pointer()) return sizeof(void*);
@@ -122,6 +124,13 @@ Layout layout_of(const Domain& domain, uint64_t type) {
   return nested != nullptr ? nested->layout : Layout{};
 }
 
+spool::PayloadType kind_of_number(uint64_t type) {
+  const auto is_among = [&](std::initializer_list<uint64_t> types) { return std::ranges::count(types, type) > 0; };
+  if (is_among({1, 3, 5, 7, 9, 11, 13, 15, 17})) return spool::PayloadType::signed_integer;
+  if (is_among({2, 4, 6, 8, 10, 12, 14, 16, 18, 22, 32})) return spool::PayloadType::unsigned_integer;
+  return is_among({19, 20, 43, 44}) ? spool::PayloadType::real : spool::PayloadType::none;
+}
+
 size_t aligned(size_t offset, size_t alignment) { return (offset + alignment - 1) / alignment * alignment; }
 
 // Walks one payload. No read leaves it, except through its pointers.
@@ -130,25 +139,43 @@ class PayloadReader {
   PayloadReader(const Schema& schema, const Payload& payload) : fields_(schema.fields), payload_(payload) {}
 
   void read(Annotation& annotation, std::string& storage) {
-    std::optional<size_t> next = 0;
+    size_t next = 0;  // after the field before, or 0 if its end is not known
     for (const Field& field : fields_) {
-      const std::optional<size_t> offset = field.offset != 0 ? std::optional(field.offset)
-                                           : next            ? std::optional(aligned(*next, field.alignment))
-                                                             : std::nullopt;
+      std::optional<size_t> offset = field.offset;
+      if (!offset && next != 0) offset = aligned(next, field.alignment);
       offsets_.push_back(offset);
-      if (!offset || *offset >= payload_.size) {
-        next.reset();
-        continue;
-      }
+      next = 0;
+      if (!offset || *offset >= payload_.size) continue;
       if (field.type == kCategory) annotation.category = number_at(*offset, sizeof(uint32_t)).value_or(0);
       if (auto text = (field.flags & kMessage) != 0 ? text_of(field, *offset) : std::nullopt)
         annotation.message = storage = std::move(*text);
-      const std::optional<size_t> size = size_of(field, *offset);
-      next = size ? std::optional(*offset + *size) : std::nullopt;
+      if ((field.flags & (kMessage | kHidden)) == 0 && !field.name.empty())
+        add_value(field, *offset, annotation.values);
+      if (const std::optional<size_t> size = size_of(field, *offset)) next = *offset + *size;
     }
   }
 
  private:
+  void add_value(const Field& field, size_t offset, std::vector<PayloadValue>& values) const {
+    using spool::PayloadType;
+    PayloadValue value{field.name, kind_of_number(field.type)};
+    const bool is_plain = !field.is_pointer() && !field.is_offset() && field.array_kind() == 0;
+    const size_t size = field.element.size;
+    const std::optional<uint64_t> bits = is_plain ? number_at(offset, size) : std::nullopt;
+    if (field.type == kRegisteredString && bits.value_or(0) != 0) {
+      values.push_back({field.name, PayloadType::text, 0, std::bit_cast<const std::string*>(*bits)});
+    } else if (bits && value.type != PayloadType::none) {
+      const size_t spare = 64 - 8 * size;
+      value.bits = *bits;
+      if (value.type == PayloadType::signed_integer) value.bits = static_cast<int64_t>(*bits << spare) >> spare;
+      if (value.type == PayloadType::real && size == sizeof(float))
+        value.bits = std::bit_cast<uint64_t>(double{std::bit_cast<float>(static_cast<uint32_t>(*bits))});
+      values.push_back(value);
+    } else if (std::optional<std::string> text = field.is_string() ? text_of(field, offset) : std::nullopt) {
+      values.push_back({field.name, PayloadType::text, 0, nullptr, std::move(*text)});
+    }
+  }
+
   [[nodiscard]] std::optional<uint64_t> number_at(size_t offset, size_t size) const {
     uint64_t number = 0;
     if (size == 0 || size > sizeof(number) || offset > payload_.size || size > payload_.size - offset)
@@ -218,16 +245,23 @@ uint64_t register_schema(const Domain& domain, const SchemaAttributes& given) {
   const bool is_union = given.type > kDynamicSchema;
   bool is_sized = !is_union;
   size_t end = 0;
-  for (const SchemaEntry& entry : std::span(given.entries, given.entries != nullptr ? given.entry_count : 0)) {
-    Field field{entry.flags, entry.type, entry.length, entry.offset, layout_of(domain, entry.type)};
+  size_t furthest = 0;
+  const std::span entries(given.entries, given.entries != nullptr ? given.entry_count : 0);
+  // Zero stands both for the start and for no offset. XLA lists the field at the start after others.
+  const auto at_start = std::ranges::find(entries, 0U, &SchemaEntry::offset);
+  for (const SchemaEntry& entry : entries) {
+    Field field{entry.flags, entry.type, entry.length, std::nullopt, layout_of(domain, entry.type)};
+    if (entry.offset != 0 || &entry == std::to_address(at_start)) field.offset = entry.offset;
+    field.name = registered(to_text(entry.name));
     field.alignment = field.is_pointer() ? alignof(void*) : field.element.alignment;
     if (has(kHasPacking) && given.packing != 0) field.alignment = std::min(field.alignment, given.packing);
     schema.layout.alignment = std::max(schema.layout.alignment, field.alignment);
-    end = (field.offset != 0 ? field.offset : aligned(end, field.alignment)) + field.fixed_size();
+    end = field.offset.value_or(aligned(end, field.alignment)) + field.fixed_size();
+    furthest = std::max(furthest, end);
     is_sized = is_sized && field.fixed_size() != 0;
     if (!is_union) schema.fields.push_back(field);
   }
-  if (is_sized) schema.layout.size = aligned(end, schema.layout.alignment);
+  if (is_sized) schema.layout.size = aligned(furthest, schema.layout.alignment);
   if (has(kHasSize) && given.size != 0 && given.type != kDynamicSchema) schema.layout.size = given.size;
   while (!schema.fields.empty() && !schema.fields.back().is_wanted()) schema.fields.pop_back();
   return add_schema(domain, has(kHasId) ? given.id : 0, std::move(schema));

@@ -1,4 +1,4 @@
-// Finds an event's name and category in the payloads of NVTX's payload extension. Their other fields are not read.
+// Reads the payloads of NVTX's payload extension: an event's name and category, and its named numbers and strings.
 #pragma once
 
 #include <span>

@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "collector/nvtx/operators.h"
 #include "collector/spool/session.h"
 #include "collector/spool/thread.h"
 
@@ -31,11 +32,14 @@ struct Names {
 
 [[maybe_unused]] const bool kHasNames = spool::make_at_load(spool::immortal<Names>);
 
-// For each domain, the thread that recorded each open push: 0 if none did, and the parent's after a fork.
-using Stacks = std::vector<std::vector<int32_t>>;
+struct OpenPush {
+  int32_t tid;  // that recorded it: 0 if none did, and the parent's after a fork
+  Scope scope;
+};
+using Stacks = std::vector<std::vector<OpenPush>>;  // by domain
 
 // Behind a pthread key rather than thread_local, because programs pop ranges in exit handlers.
-std::vector<int32_t>& open_pushes(const Domain& domain) {
+std::vector<OpenPush>& open_pushes(const Domain& domain) {
   static const pthread_key_t key = [] {
     pthread_key_t created{};
     pthread_key_create(&created, [](void* stacks) { delete static_cast<Stacks*>(stacks); });
@@ -61,6 +65,23 @@ std::string category_name(Domain& domain, uint32_t category) {
   return found != domain.categories.end() ? found->second : std::to_string(category);
 }
 
+std::string detail_of(Domain& domain, const Annotation& annotation) {
+  constexpr size_t kLongestValue = 4096;
+  std::string detail(spool::limited(category_name(domain, annotation.category)));
+  // XLA's are whole programs.
+  if (annotation.values.empty() || domain.name == kXlaDomain) return detail;
+  detail += '\0';
+  for (const PayloadValue& value : annotation.values) {
+    if (value.text().size() > kLongestValue || detail.size() > spool::kMaxTextBytes)
+      spool::count(Anomaly::text_truncated);
+    if (detail.size() > spool::kMaxTextBytes) break;
+    spool::pack(detail, spool::PayloadField{static_cast<uint64_t>(value.type), value.bits});
+    spool::pack_text(detail, value.name);
+    spool::pack_text(detail, value.text().substr(0, kLongestValue));
+  }
+  return detail;
+}
+
 int32_t write_begin(Domain& domain, const Annotation& annotation, SpanKind kind, int64_t key) {
   spool::Thread& thread = spool::this_thread();
   spool::Begin record{.tid = thread.id(),
@@ -72,7 +93,7 @@ int32_t write_begin(Domain& domain, const Annotation& annotation, SpanKind kind,
                       .payload_type = annotation.payload_type};
   thread.stream.append(record, {{&record.name, spool::limited(annotation.message)},
                                 {&record.domain, spool::limited(domain.name)},
-                                {&record.detail, spool::limited(category_name(domain, annotation.category))}});
+                                {&record.detail, detail_of(domain, annotation)}});
   return record.tid;
 }
 
@@ -115,18 +136,23 @@ void mark(Domain& domain, const Annotation& annotation) {
 }
 
 int push(Domain& domain, const Annotation& annotation) {
-  std::vector<int32_t>& open = open_pushes(domain);
-  open.push_back(spool::recording() ? write_begin(domain, annotation, SpanKind::range, push_key(domain)) : 0);
+  std::vector<OpenPush>& open = open_pushes(domain);
+  const Scope scope = scope_of(domain, annotation);
+  const bool is_range = spool::recording() && scope != Scope::instruction && scope != Scope::part_of_instruction;
+  open.push_back({is_range ? write_begin(domain, annotation, SpanKind::range, push_key(domain)) : 0, scope});
+  enter_scope(scope, annotation);
   return static_cast<int>(open.size()) - 1;
 }
 
-int pop(const Domain& domain) {
-  std::vector<int32_t>& open = open_pushes(domain);
+int pop(const Domain& domain, const Annotation& annotation) {
+  std::vector<OpenPush>& open = open_pushes(domain);
   if (open.empty()) {
     if (spool::recording()) spool::count(Anomaly::unmatched_ends);
     return -1;
   }
-  if (open.back() == spool::this_thread().tid) write_end(open.back(), push_key(domain));
+  leave_scope(open.back().scope, annotation);
+  if (const int32_t tid = open.back().tid; tid != 0 && tid == spool::this_thread().tid)
+    write_end(tid, push_key(domain));
   open.pop_back();
   return static_cast<int>(open.size());
 }

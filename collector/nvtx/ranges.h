@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "schemas/spool.h"
 
@@ -19,11 +20,29 @@ struct Domain {
   std::map<uint32_t, std::string> categories;
 };
 
+// A named number or string of an extended payload.
+struct PayloadValue {
+  std::string_view name;
+  spool::PayloadType type = spool::PayloadType::none;
+  uint64_t bits = 0;
+  const std::string* registered = nullptr;
+  std::string copied;
+
+  [[nodiscard]] std::string_view text() const { return registered != nullptr ? *registered : copied; }
+};
+
 struct Annotation {
   std::string_view message;
   uint32_t category = 0;
   spool::PayloadType payload_type = spool::PayloadType::none;
   uint64_t payload = 0;
+  std::vector<PayloadValue> values;
+
+  // Null if it has none of that name.
+  [[nodiscard]] const PayloadValue* value(std::string_view name) const {
+    const auto found = std::ranges::find(values, name, &PayloadValue::name);
+    return found != values.end() ? &*found : nullptr;
+  }
 };
 
 Domain& domain_named(const std::string& name);  // the empty name is the default domain
@@ -34,7 +53,7 @@ void name_thread(uint32_t tid, std::string_view name);
 void mark(Domain& domain, const Annotation& annotation);
 // Both return the depth of the range, as NVTX defines; a pop without a push returns a negative number.
 int push(Domain& domain, const Annotation& annotation);
-int pop(const Domain& domain);
+int pop(const Domain& domain, const Annotation& annotation);
 uint64_t start_range(Domain& domain, const Annotation& annotation);
 void end_range(uint64_t id);
 

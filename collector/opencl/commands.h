@@ -45,7 +45,7 @@ cl_int enqueue(std::string_view name, CallRole role, cl_command_queue handle, cl
                                .status = static_cast<int16_t>(status),
                                .api = spool::Api::opencl,
                                .role = static_cast<uint8_t>(role)},
-                              name);
+                              thread->sites.name_with_site(name));
     const std::shared_ptr<Queue> queue = status == CL_SUCCESS ? queue_of(handle) : nullptr;
     if (queue == nullptr) return;
     Work work = describe(*queue);

@@ -82,7 +82,8 @@ cl_int host_call(CallRole role, std::string_view name, const Call& call, const c
     spool::guarded([&] {
       spool::Thread& thread = spool::this_thread();
       key = new_correlation();
-      thread.begin_call(spool::Api::opencl, role, name, key, spool::limited(options));
+      thread.begin_call(spool::Api::opencl, role, thread.sites.name_with_site(name).bytes, key,
+                        spool::limited(options));
     });
   }
   const cl_int status = call();

@@ -131,6 +131,21 @@ Segment Segment::make(size_t bytes, int64_t pending_since_ns, Promises promises)
   return segment;
 }
 
+int64_t put_document(std::string_view text) {
+  const auto key = static_cast<int64_t>(std::hash<std::string_view>{}(text) >> 1);
+  if (text.empty() || text.size() > kMaxDocumentBytes || close_if_launcher_died()) return key;
+  const int program_errno = errno;
+  const std::string path = directory() + "/" + std::to_string(key) + kDocumentExtension;
+  std::string draft = directory() + "/" + kDraftPrefix + "XXXXXX";
+  if (char* memory = access(path.c_str(), F_OK) != 0 ? map_new_file(draft, text.size()) : nullptr) {
+    text.copy(memory, text.size());
+    munmap(memory, text.size());
+    if (rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
+  }
+  errno = program_errno;
+  return key;
+}
+
 // Pages cost less several at a time than by a fault each. Before Linux 5.14 this fails, and they fault.
 void Segment::populate(size_t bytes) {
   constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack

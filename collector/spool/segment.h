@@ -29,4 +29,7 @@ struct Segment {
   void unmap();
 };
 
+// Returns the key by which records refer to it. It is missing if the spool has no room.
+int64_t put_document(std::string_view text);
+
 }  // namespace ridgeline::spool

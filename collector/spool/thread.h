@@ -4,6 +4,7 @@
 #include <chrono>
 #include <functional>
 
+#include "collector/spool/native_sites.h"
 #include "collector/spool/stream.h"
 #include "collector/spool/thread_clock.h"
 
@@ -15,6 +16,7 @@ struct Thread {
   int short_calls = 0;  // in progress; a callback may make one inside another
   ThreadClock clock;
   Stream stream;
+  NativeSites sites;
 
   // The id to put in a record. Its first use also records the thread's name.
   int32_t id() {

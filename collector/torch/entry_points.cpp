@@ -122,3 +122,17 @@ extern "C" const char* ridgeline_torch_describe_node(size_t* size) {
   *size = description.size();
   return description.data();
 }
+
+extern "C" int ridgeline_torch_is_in_operator() { return torch::is_in_operator() ? 1 : 0; }
+
+extern "C" const spool::HashedBytes* ridgeline_torch_find_site() {
+  const spool::HashedBytes* site = nullptr;
+  if (torch::readable_python_thread() != nullptr) spool::guarded([&] { site = torch::site_of_thread(); });
+  return site;
+}
+
+extern "C" int64_t ridgeline_torch_put_document(const char* text) {
+  int64_t key = 0;
+  spool::guarded([&] { key = spool::put_document(text); });
+  return key;
+}

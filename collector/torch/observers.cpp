@@ -18,6 +18,7 @@ using spool::OperatorKind;
 // The Python side marks what PyTorch would show only to its own profiler: annotations whose names start so.
 constexpr std::string_view kMark = "ridgeline.";
 constexpr std::string_view kKernelMark = "ridgeline.kernel:";
+constexpr std::string_view kTritonMark = "ridgeline.triton:";
 constexpr std::string_view kCompileMark = "ridgeline.compile:";
 constexpr std::string_view kAutotuneMark = "ridgeline.autotune:";
 
@@ -44,20 +45,33 @@ struct ThreadState {
   // What PyTorch's own operators and backward nodes call has their site, which the analyzer hands down.
   const Call* lends_its_site = nullptr;
   const Call* backward_node = nullptr;  // the outermost
+  const Call* outermost_operator = nullptr;
   // The compiler traces operators that never run, so they are muted until it times real kernels.
   std::vector<std::pair<const Call*, bool>> mutes;
 
   [[nodiscard]] bool is_muted() const { return !mutes.empty() && mutes.back().second; }
 };
 thread_local ThreadState* current = nullptr;
-// Unlike a thread_local's, its destructor does not run at exit, when operators still may.
-pthread_key_t state_key;
+
+ThreadState& state_of_thread() {
+  if (current != nullptr) return *current;
+  // Unlike a thread_local's, its destructor does not run at exit, when operators still may.
+  static const pthread_key_t kKey = [] {
+    pthread_key_t key{};
+    pthread_key_create(&key, [](void* state) {
+      current = nullptr;
+      delete static_cast<ThreadState*>(state);
+    });
+    return key;
+  }();
+  pthread_setspecific(kKey, current = new ThreadState);
+  return *current;
+}
 
 // For the start of a call.
 ThreadState& enter_observer() {
   copier_of_inputs = nullptr;
-  if (current == nullptr) pthread_setspecific(state_key, current = new ThreadState);
-  return *current;
+  return state_of_thread();
 }
 
 uint32_t key_of(const Call& call) { return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(&call) >> 3); }
@@ -88,6 +102,7 @@ Context* begin(ThreadState& state, const Call& call, OperatorKind kind, std::str
     consider_dormancy();
     return nullptr;
   }
+  if (kind != OperatorKind::annotation && state.outermost_operator == nullptr) state.outermost_operator = &call;
   const int64_t sequence = observing->reader.sequence(call);
   // Before the inputs, since Python may run other operators while it is being asked.
   const spool::HashedBytes* found = site_of(state, call, kind, name, sequence);
@@ -108,6 +123,8 @@ Context* begin(ThreadState& state, const Call& call, OperatorKind kind, std::str
 Context* begin_marked(ThreadState& state, const Call& call, std::string_view name) {
   const bool is_autotuning = name.starts_with(kAutotuneMark);
   if (state.is_muted() && !is_autotuning) return nullptr;
+  if (name.starts_with(kTritonMark))
+    return begin(state, call, OperatorKind::triton_kernel, name.substr(kTritonMark.size()));
   const bool is_kernel = name.starts_with(kKernelMark);
   if (!is_kernel && !is_autotuning && !name.starts_with(kCompileMark))
     return begin(state, call, OperatorKind::annotation, name);
@@ -151,6 +168,7 @@ void on_end(const Call& call, Context* context) noexcept {
     if (current == nullptr) return;
     current->capture.pop(&call);
     if (current->lends_its_site == &call) current->lends_its_site = nullptr;
+    if (current->outermost_operator == &call) current->outermost_operator = nullptr;
     if (current->backward_node == &call) current->backward_node = nullptr;
     if (!current->mutes.empty() && current->mutes.back().first == &call) current->mutes.pop_back();
   });
@@ -160,10 +178,7 @@ void on_end(const Call& call, Context* context) noexcept {
 
 void observe(const Libtorch& libtorch, const Layout& layout) {
   observing = new Observing{libtorch, {libtorch, layout}};
-  pthread_key_create(&state_key, [](void* state) {
-    current = nullptr;
-    delete static_cast<ThreadState*>(state);
-  });
+  state_of_thread();  // so that no fork comes while its key is being made
   // What was open at a fork belongs to the parent.
   pthread_atfork(nullptr, nullptr, [] {
     ++forks;
@@ -178,6 +193,18 @@ void observe(const Libtorch& libtorch, const Layout& layout) {
   allow_dormancy(libtorch, {add(on_start<OperatorKind::op>, {kOperatorScope}), add(on_script_start, {kScriptScope}),
                             add(on_start<OperatorKind::backward_node>, {kBackwardScope}),
                             add(on_start<OperatorKind::annotation>, {kUserScope})});
+}
+
+bool is_in_operator() { return current != nullptr && current->outermost_operator != nullptr; }
+
+const spool::HashedBytes* site_of_thread() {
+  ThreadState& state = state_of_thread();
+  if (state.lends_its_site != nullptr) return nullptr;
+  // Any address serves to keep a finalizer's operators out of the finder.
+  state.lends_its_site = reinterpret_cast<const Call*>(&state);
+  const spool::HashedBytes* site = state.sites.find();
+  state.lends_its_site = nullptr;
+  return site;
 }
 
 bool has_seen_operators() { return has_seen; }

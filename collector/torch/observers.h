@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "collector/spool/stream.h"
 #include "collector/torch/layout.h"
 
 namespace ridgeline::torch {
@@ -11,6 +12,9 @@ namespace ridgeline::torch {
 void observe(const Libtorch& libtorch, const Layout& layout);
 
 bool has_seen_operators();
+bool is_in_operator();
+// Where in Python the calling thread is, as a spool::SiteDescription or null. It needs no PyTorch.
+const spool::HashedBytes* site_of_thread();
 
 // The calling thread's operators, for a graph node that it has just captured.
 std::string_view describe_captured_node();

@@ -7,8 +7,28 @@ target_include_directories(fake_cuda_cases PRIVATE ../programs)
 target_link_libraries(fake_cuda_cases PRIVATE fake_driver)
 set_target_properties(fake_cuda_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
 
-add_library(fake_steps MODULE steps.cpp)
+add_library(fake_steps SHARED steps.cpp)
 target_link_libraries(fake_steps PRIVATE fake_driver)
+# It stands for the runtime, which has no lines.
+target_compile_options(fake_steps PRIVATE -g0)
+
+add_library(fake_libraries OBJECT libraries.cpp)
+set_target_properties(fake_libraries PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(fake_libraries PRIVATE -O0)
+foreach(name cublas cublasLt cudnn cufft cusparse)
+  add_library(fake_${name} SHARED $<TARGET_OBJECTS:fake_libraries>)
+  target_link_libraries(fake_${name} PRIVATE fake_steps)
+  set_target_properties(fake_${name} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY libraries)
+endforeach()
+
+add_executable(fake_solver solver.cpp)
+target_compile_options(fake_solver PRIVATE -g)
+target_link_libraries(fake_solver PRIVATE fake_cublas fake_steps)
+
+if(TARGET nvtx_headers AND EXISTS ${NVTX_HEADERS}/nvtx3/nvToolsExtPayload.h)
+  add_library(fake_annotations MODULE annotations.cpp)
+  target_link_libraries(fake_annotations PRIVATE nvtx_headers ${CMAKE_DL_LIBS})
+endif()
 
 set(majors 12 13)
 set(record_sizes 208 224)

@@ -30,7 +30,10 @@ inline constexpr std::array kFakeFunctions{"",
                                            "cudaGraphInstantiate_v12000",
                                            "cuGraphInstantiateWithFlags",
                                            "cuGraphInstantiateWithParams_ptsz",
-                                           "cuGraphConditionalHandleCreate"};
+                                           "cuGraphConditionalHandleCreate",
+                                           "cuMemAlloc_v2",
+                                           "cuMemFree_v2",
+                                           "cuDriverGetVersion"};
 
 inline bool is_of_runtime(std::string_view function) {
   return function.starts_with("cuda") || function.starts_with("__cuda");

@@ -1,4 +1,4 @@
-// The fake GPU for Python, so that real PyTorch operators can launch and capture kernels.
+// The fake GPU for Python and for the fake libraries, so that real operators can launch and capture kernels.
 #include "fake_calls.h"
 
 namespace {
@@ -27,3 +27,15 @@ extern "C" void fake_end_capture() {
 }
 
 extern "C" void fake_replay() { replay(nodes); }
+
+// What a library does first.
+extern "C" void fake_start_library() { fake_gpu().call("cuDriverGetVersion", ++correlation); }
+
+// Every kernel's pointer points into this allocation. With no bytes, it is freed.
+extern "C" void fake_allocate(size_t bytes) {
+  CUdeviceptr address = reinterpret_cast<uintptr_t>(&fake_gpu()) - 64;
+  const cuMemAlloc_v2_params allocation{&address, bytes};
+  const cuMemFree_v2_params release{address};
+  if (bytes > 0) return fake_gpu().call("cuMemAlloc", ++correlation, {}, 0, nullptr, &allocation);
+  fake_gpu().call("cuMemFree", ++correlation, {}, 0, nullptr, &release);
+}

@@ -52,20 +52,18 @@ struct Finding {
   // Its facts are of the case that saves most. These count that case, and the other cases.
   int64_t occurrences = 1;
   int64_t other_cases = 0;
-  Members members;                     // the events that it is about, and a step that shows it
-  std::map<Site, int64_t> ns_by_line;  // the time of those events
-  size_t rule = 0;                     // its position among the rules
+  Members members;        // the events that it is about, and a step that shows it
+  TimeBySite ns_by_line;  // the time of those events
+  TimeBySite ns_by_module;
+  size_t rule = 0;  // its position among the rules
 
-  // Does nothing for a site without a line.
   void blame(const Site& site, int64_t ns) {
+    accumulate(ns_by_module[{.module = site.module}], ns);
     if (!site.file.empty()) accumulate(ns_by_line[site.only_line()], ns);
   }
 
   // The line that is most to blame; empty if none is known.
-  [[nodiscard]] Site source() const {
-    const auto most = std::ranges::max_element(ns_by_line, {}, [](const auto& entry) { return entry.second; });
-    return most != ns_by_line.end() ? most->first : Site{};
-  }
+  [[nodiscard]] Site source() const { return costliest_of(ns_by_line); }
 };
 
 }  // namespace ridgeline

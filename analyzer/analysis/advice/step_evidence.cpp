@@ -73,7 +73,7 @@ void StepEvidence::point_at(const WorkRow& work, Finding& finding) const {
 
 void StepEvidence::cite(const WorkRow& work, Finding& finding) const {
   point_at(work, finding);
-  finding.blame(trace.site_of_label(work.op_label), work.duration);
+  finding.blame(trace.site_of_work(work), work.duration);
 }
 
 void StepEvidence::cite(const SliceRow& slice, Finding& finding) const {

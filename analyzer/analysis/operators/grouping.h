@@ -7,10 +7,15 @@ namespace ridgeline {
 
 enum class OperatorGrouping { name, shape, source, module };
 
-// The part of a label's site that this grouping goes by.
+// What this grouping goes by.
+inline Site part_of_site(const Site& site, OperatorGrouping grouping) {
+  if (grouping == OperatorGrouping::module) return {.module = site.module};
+  return grouping == OperatorGrouping::source ? site.only_line() : Site{};
+}
+
 inline Site site_for(const Trace& trace, Id label, OperatorGrouping grouping) {
-  if (grouping == OperatorGrouping::module) return {.module = trace.site_of_label(label).module};
-  return grouping == OperatorGrouping::source ? trace.site_of_label(label).only_line() : Site{};
+  const bool has_sites = grouping == OperatorGrouping::module || grouping == OperatorGrouping::source;
+  return has_sites ? part_of_site(trace.site_of_label(label), grouping) : Site{};
 }
 
 }  // namespace ridgeline

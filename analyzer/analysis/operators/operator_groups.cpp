@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "analyzer/base/pattern.h"
+#include "analyzer/analysis/operators/modules.h"
 #include "analyzer/base/stable_sort.h"
 #include "analyzer/model/frameworks/registry.h"
 
@@ -75,13 +75,6 @@ class OperatorGroups {
   Operators operators_{trace_};
   std::map<std::tuple<std::string, std::optional<SliceKind>, InputShapes, Site>, OperatorGroup> groups_;
 };
-
-// "blocks.3.attention" gives "blocks.*.attention". A last number stays, since a Sequential's layers all differ.
-std::string with_layers_merged(std::string path) {
-  static const Pattern kNumbered("^(.*[._])[0-9]+(\\..*)$");
-  for (std::vector<std::string> parts; !(parts = kNumbered.groups_in(path)).empty();) path = parts[1] + "*" + parts[2];
-  return path;
-}
 
 }  // namespace
 

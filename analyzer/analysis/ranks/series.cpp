@@ -44,6 +44,14 @@ bool is_batch_of_messages(const Trace& trace, const WorkRow& kernel, const std::
          !kOfEveryRank.is_in(operation) && std::ranges::none_of(trace.operator_path(kernel.path), is_of_every_rank);
 }
 
+// Its id is the same on every rank. Empty unless NCCL's own ranges gave it.
+std::string communicator_of(const Trace& trace, const WorkRow& kernel) {
+  const std::vector<OperatorLevel> path = trace.operator_path(kernel.path);
+  if (path.empty() || !means(trace.text(trace.label(path[0].label).name), Meaning::library_collective)) return {};
+  const std::vector<std::string> scalars = scalars_in(trace.text(path[0].arguments));
+  return scalars.empty() ? "" : scalars.back();
+}
+
 }  // namespace
 
 std::string series_of(const Trace& trace, const WorkRow& kernel, const RankResult& rank) {
@@ -52,7 +60,7 @@ std::string series_of(const Trace& trace, const WorkRow& kernel, const RankResul
   const std::string& operation = described.operation;
   const std::optional<Message> message = message_of(trace, kernel, described);
   if (!message && !is_batch_of_messages(trace, kernel, operation))
-    return trace.text(trace.config(kernel.config).name) + operation + group;
+    return trace.text(trace.config(kernel.config).name) + operation + group + communicator_of(trace, kernel);
   int64_t peer = message ? message->peer : kUnknown;
   const Json members = parsed_json(group.empty() && rank.world_size == 2 ? "[0, 1]" : group);
   const bool is_pair = members.is_array() && members.size() == 2;

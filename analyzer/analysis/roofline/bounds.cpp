@@ -68,4 +68,21 @@ Verdict judge(const Performance& performance, const Roofs& roofs, int64_t sms) {
   return verdict;
 }
 
+Verdict judge_footprint(const Performance& performance, const Roofs& roofs, int64_t sms, bool are_buffers) {
+  constexpr double kMostPlausibleShare = 1.05;
+  const Verdict at_most = judge(performance, roofs, sms);
+  // Fewer bytes would change nothing.
+  if (at_most.least_ns && at_most.compute_takes_longer) return at_most;
+  const double share = at_most.least_ns.value_or(0) / static_cast<double>(performance.gpu_ns);
+  if (are_buffers && share > kConvincingShare && share <= kMostPlausibleShare) return at_most;
+  Performance certain = performance;
+  certain.work.bytes.reset();
+  Verdict verdict = judge(certain, roofs, sms);
+  if (verdict.bound != Bound::compute) verdict.least_ns.reset();
+  if (at_most.bound == Bound::neither) verdict.bound = Bound::neither;
+  verdict.fits_in_cache = at_most.fits_in_cache == true ? at_most.fits_in_cache : std::nullopt;
+  verdict.overstates_bytes = share > kMostPlausibleShare;
+  return verdict;
+}
+
 }  // namespace ridgeline

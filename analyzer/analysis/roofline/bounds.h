@@ -30,8 +30,12 @@ struct Verdict {
   bool is_held_to_cache = false;
   bool compute_takes_longer = false;
   bool lacks_blocks = false;
+  bool overstates_bytes = false;  // the memory could not have moved its footprint in the time
 };
 
 Verdict judge(const Performance& performance, const Roofs& roofs, int64_t sms);
+// For work whose bytes are only the most that it can have touched. `are_buffers` if the program named them one by one,
+// rather than pointing into allocations that may be pools.
+Verdict judge_footprint(const Performance& performance, const Roofs& roofs, int64_t sms, bool are_buffers);
 
 }  // namespace ridgeline

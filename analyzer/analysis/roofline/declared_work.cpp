@@ -60,11 +60,7 @@ NumberType type_of(const std::string& name, const Json& arguments) {
   return type_of_pointers(types).value_or(NumberType::fp32);
 }
 
-DeclaredTotals evaluate(const Trace& trace, const Declaration& declaration, const ArgumentsKey& launch) {
-  const Config config = trace.config(launch.work.config);
-  Json arguments = member(parsed_json(trace.text(launch.arguments)), "arguments");
-  if (!arguments.is_array()) arguments = Json::array();
-  const NamedValues values = values_of(trace, config, arguments);
+DeclaredTotals evaluate(const Declaration& declaration, const NamedValues& values, NumberType usual_type) {
   const auto amount = [&](const std::optional<Expression>& expression) -> std::optional<double> {
     if (!expression) return std::nullopt;
     const double value = expression->value(values);
@@ -73,11 +69,20 @@ DeclaredTotals evaluate(const Trace& trace, const Declaration& declaration, cons
     return value;
   };
   try {
-    return {{amount(declaration.flops), amount(declaration.bytes),
-             declaration.type.value_or(type_of(trace.text(config.name), arguments))}};
+    return {{amount(declaration.flops), amount(declaration.bytes), declaration.type.value_or(usual_type)}};
   } catch (const Error& problem) {
-    return {.problem = problem.what(), .lacks_arguments = arguments.empty()};
+    return {.problem = problem.what()};
   }
+}
+
+DeclaredTotals evaluate(const Trace& trace, const Declaration& declaration, const ArgumentsKey& launch) {
+  const Config config = trace.config(launch.work.config);
+  Json arguments = member(parsed_json(trace.text(launch.arguments)), "arguments");
+  if (!arguments.is_array()) arguments = Json::array();
+  DeclaredTotals work =
+      evaluate(declaration, values_of(trace, config, arguments), type_of(trace.text(config.name), arguments));
+  work.lacks_arguments = !work.problem.empty() && arguments.empty();
+  return work;
 }
 
 }  // namespace
@@ -88,6 +93,26 @@ std::optional<double> footprint_of(const Trace& trace, const Config& config) {
   double bytes = 0;
   for (const Json& size : sizes) bytes += size.get<double>();
   return bytes;
+}
+
+DeclaredTotals declared_work_of(const Declaration& declaration, const OperatorCall& call) {
+  NamedValues values;
+  std::optional<NumberType> type;
+  for (size_t position = 0; position < call.inputs(); ++position) {
+    const std::string name = fmt::format("arg{}", position);
+    try {
+      if (const Sizes numbers = call.optional_integers(position).value_or(Sizes{}); numbers.size() == 1)
+        values[name] = static_cast<double>(numbers[0]);
+      const Tensor& tensor = call.tensor(position);
+      if (!type) type = tensor.type.in_products;
+      values["footprint"] += values[name] = tensor.bytes_to_read();
+      values[name + "_elements"] = tensor.elements();
+      for (int64_t axis = 0; axis < tensor.rank(); ++axis) values[fmt::format("{}_{}", name, axis)] = tensor.size(axis);
+    } catch (const Unmodelled&) {
+      continue;
+    }
+  }
+  return evaluate(declaration, values, type.value_or(NumberType::fp32));
 }
 
 KeyedMap<PathKey, DeclaredTotals> declared_totals(const WholeCalls& calls,

@@ -108,11 +108,15 @@ class Gathering {
  public:
   Gathering(const Selection& selection, Declarations declarations)
       : trace_(selection.trace()),
-        calls_(selection, [&](const Label& label) { return has_cost_model(trace_.text(label.name)); }),
+        declarations_(std::move(declarations)),
+        calls_(selection,
+               [&](const Label& label) {
+                 const std::string name = trace_.text(label.name);
+                 return has_cost_model(name) || declaration_for_operator(declarations_, name) != nullptr;
+               }),
         totals_(calls_.totals()),
         owners_(selection, totals_, names_, operators_),
         models_(first_of_each_model(trace_.header())),
-        declarations_(std::move(declarations)),
         configs_(facts_of_configs(trace_, totals_, declarations_)),
         has_samples_(has_samples(trace_.header())),
         sampled_(has_samples_ ? selection.sampled_totals() : TotalsMap<SampledTotals>()) {}
@@ -151,6 +155,8 @@ class Gathering {
     RooflineRow& row = rows_.rows()[position];
     const ConfigFacts& facts = configs_.at(key.config);
     work_.push_back({key, position});
+    if (totals.gpu_ns > row.longest_path_ns)
+      std::tie(row.longest_path, row.longest_path_ns) = std::tie(key.path, totals.gpu_ns);
     accumulate(row.performance.gpu_ns, totals.gpu_ns);
     if (const auto found = sampled_.find(key); found != sampled_.end())
       samples_by_row_[position].merge(
@@ -171,7 +177,18 @@ class Gathering {
     if (!facts.config.stays_on_device()) return;
     const std::optional<Owners::Owner> owner = owners_.of(key.path, facts.config);
     if (facts.communicates) return add_collective(key, totals, !owner || owner->counts_a_call);
-    if (facts.declaration != nullptr && (!owner || (!owner->work && owner->level.pass != Pass::compilation))) {
+    const bool is_trial = !owner && key.path > 0 && trace_.operator_path(key.path)[0].pass == Pass::compilation;
+    // A name that fits both is the kernel's.
+    const std::optional<Owners::Owner> declared =
+        owner && !declarations_.empty() ? owners_.declared_on(key.path, declarations_, owner->work.has_value())
+                                        : std::nullopt;
+    if (is_trial) {
+      accumulate(add_to_row({.kind = RowKind::autotuning, .name = facts.name}, {}, key, totals).performance.calls,
+                 totals.calls);
+    } else if (declared && declared->declaration != facts.declaration) {
+      used_.insert(declared->declaration->kernel);
+      add_to_operator(key, totals, *declared);
+    } else if (facts.declaration != nullptr && (!owner || takes_declared_kernels(*owner))) {
       used_.insert(facts.declaration->kernel);
       declared_[key] = facts.declaration;
       totals_of_declared_[key] = totals;
@@ -182,6 +199,12 @@ class Gathering {
       add_work(add_kernel(key, totals, footprint ? Basis::footprint : Basis::unknown), {.bytes = footprint},
                totals.calls);
     }
+  }
+
+  // What the user says of a kernel goes before what was worked out from its IR or its library's call.
+  bool takes_declared_kernels(const Owners::Owner& owner) const {
+    return owner.level.pass != Pass::compilation &&
+           (!owner.work || !has_cost_model(trace_.text(trace_.label(owner.level.label).name)));
   }
 
   RooflineRow& add_kernel(const PathKey& key, const PathTotals& totals, Basis basis) {
@@ -201,6 +224,7 @@ class Gathering {
     RooflineRow& row = add_kernel(key, totals, footprint ? Basis::footprint : basis);
     add_work(row, {.bytes = footprint}, totals.calls);
     add_work(row, declared.work, 1);
+    work_.back().flops = declared.work.flops;
     row.problem = declared.problem;
     row.lacks_arguments = declared.lacks_arguments;
   }
@@ -212,11 +236,16 @@ class Gathering {
     RooflineRow& row = add_to_row({.kind = owner.level.pass == Pass::compilation ? RowKind::autotuning : RowKind::op,
                                    .name = operator_name(trace_, trace_.label(owner.level.label)),
                                    .inputs = has_tensors ? called.shapes : InputShapes{},
-                                   .basis = owner.work ? Basis::modelled : Basis::unknown},
+                                   .basis = !owner.work                    ? Basis::unknown
+                                            : owner.declaration != nullptr ? Basis::declared
+                                                                           : Basis::modelled},
                                   variant_of(owner.work), key, totals);
+    if (!owner.problem.empty()) row.problem = owner.problem;
     if (!owner.counts_a_call) return;
     accumulate(row.performance.calls, totals.calls);
-    if (owner.work) add_work(row, *owner.work, totals.calls);
+    if (!owner.work) return;
+    add_work(row, *owner.work, totals.calls);
+    add_times(work_.back().flops, owner.work->flops, totals.calls);
   }
 
   void add_collective(const PathKey& key, const PathTotals& totals, bool starts_call) {
@@ -246,18 +275,24 @@ class Gathering {
     if (!row.kernels.empty()) row.performance.blocks = blocks_of(row.kernels[0].config.shape);
     const DeviceProperties& device = trace_.header().devices.at(row.device).properties;
     if (has_samples_) apply_samples(samples_by_row_[position], device, type_in_products(row), row);
-    row.verdict = row.kind == RowKind::collective ? Verdict{Bound::communication}
-                                                  : judge(row.performance, *row.roofs, device.sms);
+    if (row.kind == RowKind::collective) {
+      row.verdict = {Bound::communication};
+    } else if (row.basis == Basis::footprint) {
+      const bool has_buffers = trace_.header().devices.at(row.device).api == "OpenCL";
+      row.verdict = judge_footprint(row.performance, *row.roofs, device.sms, has_buffers);
+    } else {
+      row.verdict = judge(row.performance, *row.roofs, device.sms);
+    }
   }
 
   const Trace& trace_;
+  Declarations declarations_;
   WholeCalls calls_;
   TotalsByPath totals_;
   KernelNames names_{trace_};
   Operators operators_{trace_};
   Owners owners_;
   std::vector<Id> models_;  // by device
-  Declarations declarations_;
   std::unordered_map<Id, ConfigFacts> configs_;
   bool has_samples_;
   TotalsMap<SampledTotals> sampled_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/model/costs/cost_models.h"
+#include "analyzer/model/costs/stated_work.h"
 
 namespace ridgeline {
 
@@ -64,9 +65,12 @@ const Owners::Launcher* Owners::modelled_launcher(const OperatorLevel& level) {
   Launcher& launcher = found->second;
   // Older traces have no strides, so only its kernels show that an operand is sparse.
   const auto is_sparse = [&](const auto& entry) { return names_.is_sparse(entry.first); };
-  if (!std::exchange(launcher.was_modelled, true) && has_model(trace_.label(level.label).name) &&
-      std::ranges::none_of(launcher.calls_by_kernel, is_sparse)) {
-    launcher.work = modelled_work(call_at(level, names_.element_type(launcher.longest_kernel)));
+  if (!std::exchange(launcher.was_modelled, true)) {
+    if (!has_model(trace_.label(level.label).name)) {
+      launcher.work = stated_work_in(trace_.text(level.arguments));
+    } else if (std::ranges::none_of(launcher.calls_by_kernel, is_sparse)) {
+      launcher.work = modelled_work(call_at(level, names_.element_type(launcher.longest_kernel)));
+    }
     if (launcher.work && launcher.work->is_product && launcher.work->type == NumberType::fp32) find_type(launcher);
   }
   return launcher.work ? &launcher : nullptr;
@@ -93,6 +97,23 @@ std::optional<Owners::Owner> Owners::of(Id path, const Config& config) {
     return Owner{levels[depth], std::move(work), counts_a_call};
   }
   return Owner{levels[0], std::nullopt, starts_call};
+}
+
+std::optional<Owners::Owner> Owners::declared_on(Id path, const Declarations& declarations, bool is_modelled) {
+  const std::vector<OperatorLevel> levels = operators_on(path);
+  for (auto level = levels.rbegin(); level != levels.rend() && levels[0].pass != Pass::compilation; ++level) {
+    const Id name = trace_.label(level->label).name;
+    const auto [named, is_new_name] = declarations_by_name_.try_emplace(name);
+    if (is_new_name) named->second = declaration_for_operator(declarations, trace_.text(name));
+    const Declaration* declaration = named->second;
+    if (declaration == nullptr || (is_modelled && declaration->kernel != trace_.text(name))) continue;
+    const auto [entry, is_new] = declared_.try_emplace({level->label, level->arguments});
+    if (is_new) entry->second = declared_work_of(*declaration, call_at(*level));
+    const DeclaredTotals& each = entry->second;
+    return Owner{*level, each.problem.empty() ? std::optional(each.work) : std::nullopt, level->is_first_node != 0,
+                 declaration, each.problem};
+  }
+  return std::nullopt;
 }
 
 Collective Owners::collective_on(Id path, const std::string& distributed_info) const {

@@ -5,6 +5,7 @@
 #include <memory_resource>
 #include <set>
 
+#include "analyzer/analysis/roofline/declared_work.h"
 #include "analyzer/model/kernels/decoded_names.h"
 #include "analyzer/model/operators/collectives.h"
 #include "analyzer/model/operators/operator.h"
@@ -23,9 +24,14 @@ class Owners {
     OperatorLevel level;
     std::optional<Work> work;  // of one call; nothing if no operator on the path has a model, and this is the innermost
     bool counts_a_call;        // exactly one piece of each call's work does
+    const Declaration* declaration = nullptr;
+    std::string problem;  // why its declared work has no value
   };
   // Nothing for work without an operator.
   std::optional<Owner> of(Id path, const Config& config);
+
+  // The outermost operator that a declaration names, which owns all that it calls. A pattern leaves models alone.
+  std::optional<Owner> declared_on(Id path, const Declarations& declarations, bool is_modelled);
 
   // The collective that a kernel on this path is part of.
   [[nodiscard]] Collective collective_on(Id path, const std::string& distributed_info) const;
@@ -60,6 +66,8 @@ class Owners {
   KernelNames& names_;
   Operators& operators_;
   std::unordered_map<Id, bool> has_model_by_name_;
+  std::unordered_map<Id, const Declaration*> declarations_by_name_;
+  KeyedMap<LauncherKey, DeclaredTotals> declared_;
   std::set<Id> partly_selected_;               // labels
   std::pmr::monotonic_buffer_resource arena_;  // there is a launcher for each shape, and all go at once
   std::pmr::unordered_map<LauncherKey, Launcher, KeyHash> launchers_{&arena_};

@@ -19,6 +19,10 @@ std::optional<double> RooflineRow::per_second(std::optional<double> amount) cons
                                           : std::nullopt;
 }
 
+std::optional<double> RooflineRow::bandwidth() const {
+  return verdict.overstates_bytes ? std::nullopt : per_second(performance.work.bytes);
+}
+
 std::optional<double> RooflineRow::intensity() const {
   const Work& work = performance.work;
   return work.flops && work.bytes > 0 ? std::optional(*work.flops / *work.bytes) : std::nullopt;
@@ -46,8 +50,11 @@ void RooflineTotals::add(const RooflineRow& row) {
   if (row.performance.work.flops > 0) types_used.insert({row.device, row.performance.work.type});
   if (row.kind == RooflineRow::Kind::collective) return;
   accumulate(computing_ns, row.kernel_ns);
+  if (row.basis == Basis::footprint && row.verdict.bound == Bound::unknown)
+    accumulate(unbounded_footprint_ns, row.kernel_ns);
+  if (row.basis == Basis::unknown || row.verdict.bound == Bound::unknown) return;
   accumulate(by_basis.at(static_cast<size_t>(row.basis)), row.kernel_ns);
-  if (row.basis != Basis::unknown) accumulate(covered_ns, row.kernel_ns);
+  accumulate(covered_ns, row.kernel_ns);
 }
 
 const RooflineRow* Roofline::row_of(const Subject& subject) const {

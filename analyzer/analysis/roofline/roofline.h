@@ -53,11 +53,15 @@ struct RooflineRow {
   std::shared_ptr<const Roofs> roofs;
   std::string problem;           // why its declared work has no value
   bool lacks_arguments = false;  // which may be that reason
-  size_t last_work = SIZE_MAX;   // in Roofline::work
+  Id longest_path = 0;
+  int64_t longest_path_ns = -1;
+  size_t last_work = SIZE_MAX;  // in Roofline::work
 
   [[nodiscard]] std::optional<double> efficiency() const;
   [[nodiscard]] std::optional<double> excess_ns() const;
   [[nodiscard]] std::optional<double> per_second(std::optional<double> amount) const;
+  // Nothing for a footprint that is plainly more than it touches.
+  [[nodiscard]] std::optional<double> bandwidth() const;
   [[nodiscard]] std::optional<double> intensity() const;
   // The roof that takes longer; nothing if its least time is unknown.
   [[nodiscard]] std::optional<Roof> bounding_roof() const;
@@ -68,10 +72,11 @@ struct RooflineRow {
 // Kernel time. Only `autotuning_ns` and `waiting_ns` have any from autotuning.
 struct RooflineTotals {
   TimeByBound by_bound{};
-  std::array<int64_t, kBasisNames.size()> by_basis{};  // without communication
+  std::array<int64_t, kBasisNames.size()> by_basis{};  // of `covered_ns`
+  int64_t unbounded_footprint_ns = 0;
   int64_t kernel_ns = 0;
   int64_t computing_ns = 0;  // without communication
-  int64_t covered_ns = 0;    // the part of that whose work is known
+  int64_t covered_ns = 0;    // the part of that whose work is known well enough for a bound
   int64_t autotuning_ns = 0;
   int64_t waiting_ns = 0;
   std::set<std::pair<Id, NumberType>> types_used;  // by device
@@ -83,7 +88,8 @@ struct Roofline {
   struct GatheredWork {
     PathKey key;
     size_t row;
-    size_t previous;  // of the same row; SIZE_MAX for its first
+    size_t previous;              // of the same row; SIZE_MAX for its first
+    std::optional<double> flops;  // of the calls that it stands for
   };
 
   // By time above the bound, or by all of their time if that is unknown. Autotuning is among them.

@@ -10,7 +10,12 @@ namespace {
 enum class Part { first, further, by_helper };
 
 Part part_of(const Trace& trace, const WorkRow& work, const RooflineRow& row) {
-  const OperatorLevel innermost = trace.operator_path(work.path).at(0);
+  const std::vector<OperatorLevel> path = trace.operator_path(work.path);
+  for (auto level = path.rbegin(); level != path.rend() && row.basis == Basis::declared; ++level) {
+    if (operator_name(trace, trace.label(level->label)) == row.name)
+      return level->is_first_node != 0 ? Part::first : Part::further;
+  }
+  const OperatorLevel innermost = path.at(0);
   if (operator_name(trace, trace.label(innermost.operator_label)) != row.name) return Part::by_helper;
   return innermost.is_first_own_work != 0 ? Part::first : Part::further;
 }

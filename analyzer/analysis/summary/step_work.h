@@ -1,6 +1,7 @@
 // What the GPU does in a usual step, by operator and by bound.
 #pragma once
 
+#include "analyzer/analysis/operators/grouping.h"
 #include "analyzer/analysis/roofline/roofline.h"
 #include "analyzer/analysis/steps/steps.h"
 
@@ -19,9 +20,10 @@ struct StepWork {
     std::optional<double> least_ns = 0;
     int64_t arithmetic_ns = 0;  // in calls whose FLOPs take longer than their bytes
     const RooflineRow* longest = nullptr;
-    std::map<Id, int64_t> ns_by_label;
+    std::map<Id, int64_t> ns_by_path;
 
-    [[nodiscard]] Site costliest_line(const Trace& trace) const;
+    // By the part of each site that the grouping goes by.
+    [[nodiscard]] TimeBySite ns_by_site(const Trace& trace, OperatorGrouping grouping) const;
   };
 
   struct Copies {
@@ -29,7 +31,16 @@ struct StepWork {
     int64_t ns = 0;
   };
 
+  // Products, convolutions and attention, without those that are known to repeat the forward pass.
+  struct Products {
+    double flops = 0;
+    std::optional<double> ns_at_peak = 0;
+    int64_t gpu_ns = 0;
+    int64_t unknown_ns = 0;  // of the work that may hide more of them
+  };
+
   double steps = 0;
+  Products products;
   std::vector<Operator> operators;  // longest first
   TimeByBound compute_by_bound{};
   std::map<std::pair<Direction, MemoryKind>, Copies> copies;
@@ -37,7 +48,21 @@ struct StepWork {
   [[nodiscard]] double mean(int64_t total) const { return static_cast<double>(total) / steps; }
 };
 
-// Of the main steps, which there must be.
-StepWork work_of_steps(const ProcessSteps& run, const Roofline& roofline);
+StepWork work_of_steps(const ProcessSteps& run, const StepGroup& group, const Roofline& roofline);
+
+// Model FLOPs utilisation.
+struct Utilisation {
+  double flops_per_step = 0;
+  std::optional<double> share;  // nothing without a peak
+  bool is_lower_bound = false;
+  bool is_telling = false;  // products are a real part of the step
+};
+// Nothing if the steps have no products.
+std::optional<Utilisation> utilisation_of(const StepGroup& group, const StepWork& work);
+
+// For the longest group of each phase that has products. `main` is the work of the main group, if that is known
+// already.
+using Utilisations = std::map<const StepGroup*, Utilisation>;
+Utilisations utilisations_of(const ProcessSteps& run, const Roofline& roofline, const StepWork* main = nullptr);
 
 }  // namespace ridgeline

@@ -47,7 +47,9 @@ const Models& all() {
     models.merge(FAMILY(optimizers));
     models.merge(FAMILY(pointwise));
     models.merge(FAMILY(products));
+    models.merge(FAMILY(recurrent));
     models.merge(FAMILY(reductions));
+    models.merge(FAMILY(transforms));
     return models;
   }();
   return kAll;

@@ -1,4 +1,6 @@
 // The Triton kernels that torch.compile generates. Their inputs are tensors, outputs included, and then sizes.
+#include <cmath>
+
 #include "analyzer/model/costs/models.h"
 
 namespace ridgeline::models {
@@ -35,8 +37,41 @@ Model fused(size_t sizes_given) {
   };
 }
 
-// What a template or a combination of kernels computes is not in its inputs.
+// What a combination of kernels computes is not in its inputs.
 Work bytes_alone(const OperatorCall& call) { return {.bytes = call.bytes_to_read(0, call.inputs())}; }
+
+// The operands are neighbours, among the inputs of what is fused with the product, and its output is the last tensor.
+// They come as they were allocated, perhaps transposed or with more dimensions, so their volumes give the depth.
+std::optional<Work> template_product(const OperatorCall& call, bool is_batched) {
+  std::vector<const Tensor*> tensors;
+  for (size_t position = 0; position < call.inputs(); ++position) {
+    if (const Tensor* tensor = call.optional_tensor(position)) tensors.push_back(tensor);
+  }
+  std::optional<Work> work;
+  for (size_t i = 0; i + 2 < tensors.size(); ++i) {
+    const Tensor &left = *tensors[i], &right = *tensors[i + 1], &output = *tensors.back();
+    if (left.rank() < 2 || right.rank() < 2 || output.rank() < 2 || left.type.bytes != right.type.bytes) continue;
+    const double batch = is_batched ? output.elements() / output.size(-1) / output.size(-2) : 1;
+    const double depth = std::sqrt(left.elements() * right.elements() / output.elements() / batch);
+    const auto has_side = [](const Tensor& tensor, double side) {
+      return tensor.size(-1) == side || tensor.size(-2) == side;
+    };
+    if (!has_side(left, depth) || !has_side(right, depth) || !has_side(right, output.size(-1))) continue;
+    const double flops = 2 * output.elements() * depth;
+    if (work && work->flops != flops) return std::nullopt;
+    work = {flops, bytes_alone(call).bytes, left.type.in_products, true};
+  }
+  return work;
+}
+
+Work from_template(const OperatorCall& call) {
+  const auto fuses = [&](const char* word) { return call.name().find(word) != std::string::npos; };
+  if (fuses("flex_attention")) return flex_attention(call);
+  const bool is_product = (fuses("mm_") || fuses("_linear")) && !fuses("grouped") && !fuses("conv") && !fuses("plus");
+  const std::optional<Work> work = is_product ? template_product(call, fuses("bmm")) : std::nullopt;
+  // Nothing says whether float32 is multiplied as TF32.
+  return work && work->type != NumberType::fp32 ? *work : bytes_alone(call);
+}
 
 }  // namespace
 
@@ -44,7 +79,8 @@ Models inductor_models() {
   Models models;
   models.add("triton_", "poi_*", fused(1));
   models.add("triton_", "red_* per_* spl_*", fused(2));
-  models.add("triton_", "tem_* for_*", bytes_alone);
+  models.add("triton_", "tem_*", from_template);
+  models.add("triton_", "for_*", bytes_alone);
   return models;
 }
 

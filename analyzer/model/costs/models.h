@@ -33,6 +33,22 @@ inline Work elementwise(double elements, double flops_each, double bytes, const 
   return {.flops = elements * flops_each, .bytes = bytes, .type = type.in_arithmetic()};
 }
 
+// The backward pass recomputes the scores, so it has five products for the forward's two.
+inline constexpr double kAttentionBackwardOverForward = 2.5;
+
+// The keys that a query of attention sees, before and after its own. Nothing is no limit.
+struct Visible {
+  std::optional<double> before;
+  std::optional<double> after;
+  bool ends_align = true;  // the last query is at the last key, rather than the first at the first
+
+  // As an area, so a causal mask leaves half of a square.
+  [[nodiscard]] double scores(double queries, double keys) const;
+};
+
+// For the kernels of Inductor's templates for it.
+Work flex_attention(const OperatorCall& call);
+
 // How many windows of a convolution or pooling fit along one dimension.
 inline int64_t windows(int64_t size, int64_t kernel, int64_t stride, int64_t padding, int64_t dilation,
                        bool round_up = false) {

@@ -52,6 +52,26 @@ Work scaled(const OperatorCall& call, const ScaledPositions& at) {
   return work;
 }
 
+// An operand with two dimensions is cut into groups, which are taken to cover it. If both are, so is their depth.
+Work grouped(const OperatorCall& call, size_t offsets_at, size_t type_at, std::optional<ElementType> usual_type) {
+  const Tensor& left = call.tensor(0);
+  const Tensor& right = call.tensor(1);
+  const std::optional<ElementType> type = call.optional_type(type_at) ? call.optional_type(type_at) : usual_type;
+  if (left.rank() == 3 && right.rank() == 3) return product(left, right, nullptr, type);
+  const double groups = call.tensor(offsets_at).elements();
+  require(left.rank() + right.rank() <= 5 && left.size(-1) == right.size(-2) && groups > 0);
+  const double outputs = left.size(-2) * right.size(-1);
+  // Fewer rows than groups leave some weights unread.
+  const auto bytes_of = [&](const Tensor& own, double rows_of_other) {
+    return own.bytes_to_read() * (own.rank() == 3 ? std::min(1.0, rows_of_other / groups) : 1);
+  };
+  return {.flops = 2 * outputs * left.size(-1) * (left.type.in_products == NumberType::fp4 ? 2 : 1),
+          .bytes = bytes_of(left, right.size(-1)) + bytes_of(right, left.size(-2)) +
+                   outputs * (left.rank() == right.rank() ? groups : 1) * type.value_or(left.type).bytes,
+          .type = left.type.in_products,
+          .is_product = true};
+}
+
 }  // namespace
 
 Models products_models() {
@@ -69,6 +89,11 @@ Models products_models() {
                   call.optional_tensor(3) != nullptr ? ScaledPositions{4, 6, {2, 3}} : ScaledPositions{2, 3, {4, 5}});
   });
   models.add(kAten, "_scaled_mm_v2", [](const OperatorCall& call) { return scaled(call, {8, 9, {2, 5}}); });
+  models.add(kAten, "_grouped_mm", [](const OperatorCall& call) { return grouped(call, 2, 4, std::nullopt); });
+  models.add(kAten, "_scaled_grouped_mm",
+             [](const OperatorCall& call) { return grouped(call, 4, 7, element_type_named("BFloat16")); });
+  models.add(kAten, "_scaled_grouped_mm_v2",
+             [](const OperatorCall& call) { return grouped(call, 8, 10, element_type_named("BFloat16")); });
   // The weights are stored transposed, as 8-bit integers.
   models.add(kAten, "_weight_int8pack_mm", [](const OperatorCall& call) {
     const Tensor& weights = call.tensor(1);

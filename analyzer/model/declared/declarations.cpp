@@ -164,6 +164,12 @@ const Declaration* declaration_for(const Declarations& declarations, const std::
   return nullptr;
 }
 
+const Declaration* declaration_for_operator(const Declarations& declarations, const std::string& name) {
+  const auto found = std::find_if(declarations.rbegin(), declarations.rend(),
+                                  [&](const Declaration& each) { return matches(each.kernel, name, ""); });
+  return found != declarations.rend() ? &*found : nullptr;
+}
+
 // Types are spelled otherwise in a symbol, so only what precedes a bracket counts.
 std::string symbol_part_of(const Declaration& declaration) {
   std::string head = declaration.kernel.substr(0, declaration.kernel.find_first_of("<(["));

@@ -1,4 +1,4 @@
-// Work that a user declares for kernels, with --work. schemas/work.schema.json describes the file.
+// Work that a user declares for kernels and operators, with --work. schemas/work.schema.json describes the file.
 #pragma once
 
 #include <optional>
@@ -27,6 +27,9 @@ Declarations parse_declarations(const std::string& json);
 // The last that names this kernel, or null.
 const Declaration* declaration_for(const Declarations& declarations, const std::string& kernel_name,
                                    const std::string& build_options);
+
+// The last that names this operator in full, or null.
+const Declaration* declaration_for_operator(const Declarations& declarations, const std::string& name);
 
 // Text that the symbol of every kernel that it names holds, mangled or not.
 std::string symbol_part_of(const Declaration& declaration);

@@ -56,6 +56,7 @@ Expression::Expression(const std::string& text) : text_(text), compiled_(std::ma
 double Expression::value(const NamedValues& values) const {
   for (auto& [name, variable] : compiled_->variables) {
     const auto found = values.find(name);
+    if (values.empty()) throw Error("'{}' has no value, since no inputs were recorded.", name);
     if (found == values.end())
       throw Error("'{}' has no value. Those that have one are {}.", name, fmt::join(values | std::views::keys, ", "));
     variable = found->second;

@@ -9,7 +9,9 @@ namespace ridgeline {
 
 // What the name of an operator or an annotation can say. One name may have several meanings.
 enum class Meaning {
-  builtin,  // one of the framework's own operators on tensors
+  builtin,      // one of the framework's own operators on tensors
+  instruction,  // a compiler's
+  library_call,
   // Steps and passes.
   step_marker,     // a range around each step
   optimizer_step,  // it ends a step
@@ -21,6 +23,7 @@ enum class Meaning {
   compiled_call,     // it runs compiled code, which hides the operators inside
   compiled_program,  // a range around each run of a whole compiled function, which it names
   derivative,        // a part of such a function that differentiates
+  recomputation,     // a part of such a function that repeats the forward pass
   entering_evaluation,
   saving,
   // Data.
@@ -35,11 +38,13 @@ enum class Meaning {
   gradient,
   softmax,
   convolution,
+  sparse_product,
   // Communication.
   collective,
   collective_description,
-  send,     // its third input is the peer
-  receive,  // likewise
+  library_collective,  // its inputs are a rank's message, the number of ranks, and the communicator
+  send,                // its third input is the peer
+  receive,             // likewise
   host_collective,
   host_message,
 };

@@ -12,6 +12,7 @@ const std::vector<Framework>& frameworks() {
       FRAMEWORK(pytorch),
       FRAMEWORK(tensorflow),
       FRAMEWORK(xla),
+      FRAMEWORK(cuda_libraries),
   };
   return kFrameworks;
 }

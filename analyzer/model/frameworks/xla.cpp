@@ -1,4 +1,4 @@
-// The names of the ranges that XLA emits, for JAX among others.
+// The names of XLA's ranges, instructions and name stacks, for JAX among others.
 
 #include "analyzer/model/frameworks/framework.h"
 
@@ -8,9 +8,11 @@ Framework xla_framework() {
   using enum Meaning;
   using namespace name;
   return {.names = {
+              {instruction, {starts("xla::")}},
               {compiling, {starts("XlaCompile:")}},
               {compiled_program, {starts("XlaModule:")}},
-              {derivative, {holds("/transpose(jvp(")}},
+              {derivative, {holds("transpose(jvp(")}},
+              {recomputation, {holds("rematted_computation")}},
           }};
 }
 

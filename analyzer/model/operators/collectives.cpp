@@ -46,6 +46,15 @@ void read_largest_input(const OperatorCall& call, Message& message) {
   require(call.name().find("reduce") != std::string::npos);
 }
 
+// NCCL gives the size of one rank's part, where a message has parts.
+void read_library_inputs(const OperatorCall& call, Message& message) {
+  static const Pattern kInParts("[gG]ather|[sS]catter|All[tT]oAll");
+  message.ranks = call.integer(1);
+  const bool is_in_parts = kInParts.is_in(call.name());
+  require(message.ranks > 0 || !is_in_parts);
+  message.bytes = call.tensor(0).dense_bytes() * (is_in_parts ? static_cast<double>(message.ranks) : 1);
+}
+
 const Pattern& words_of_collectives() {
   static const Pattern kWords("(^a|[^a-z]a|A)ll_?([rR]educe|[gG]ather|2[aA]ll|[tT]o_?[aA]ll)|[rR]educe_?[sS]catter");
   return kWords;
@@ -58,6 +67,7 @@ int64_t ranks_of_only_group(const std::string& distributed_info) {
 
 std::optional<double> bus_share(std::string kind, int64_t ranks) {
   std::erase(kind, '_');
+  for (char& c : kind) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const auto is = [&](const char* word) { return kind.find(word) != std::string::npos; };
   const double others = static_cast<double>(ranks - 1) / static_cast<double>(ranks);
   if (is("allreduce")) return ranks > 0 ? std::optional(2 * others) : std::nullopt;
@@ -108,14 +118,16 @@ Collective collective_of(const std::vector<OperatorCall>& path, const Collective
   };
   auto operation = first_that(Meaning::collective);
   const bool is_frameworks = operation != path.end();
-  if (!is_frameworks && !path.empty() && words_of_collectives().is_in(path[0].name())) operation = path.begin();
+  const bool is_librarys = !path.empty() && means(path[0].name(), Meaning::library_collective);
+  if (!is_frameworks && !path.empty() && (is_librarys || words_of_collectives().is_in(path[0].name())))
+    operation = path.begin();
   const auto describing = first_that(Meaning::collective_description);
   Message message;
   if (description.bytes) message = {description.operation, *description.bytes, description.group_size};
   Collective collective{.name = operation != path.end() ? operation->name() : message.kind};
   if (message.bytes == 0 && operation != path.end()) {
     try {
-      is_frameworks ? read_shapes(*operation, message) : read_largest_input(*operation, message);
+      (is_frameworks ? read_shapes : is_librarys ? read_library_inputs : read_largest_input)(*operation, message);
     } catch (const Unmodelled&) {
       return collective;
     }

@@ -149,7 +149,8 @@ StoredInputs stored_form_of(const std::vector<OperatorInput>& inputs, const std:
   if (inputs.empty()) return stored;
   add_member(stored.tensors, kSizesKey, json_of_field(inputs, &OperatorInput::sizes));
   add_member(stored.tensors, kTypesKey, json_of_types(inputs));
-  add_member(stored.tensors, kStridesKey, json_of_field(inputs, &OperatorInput::strides));
+  if (std::ranges::any_of(inputs, [](const OperatorInput& input) { return input.strides || input.is_list(); }))
+    add_member(stored.tensors, kStridesKey, json_of_field(inputs, &OperatorInput::strides));
   if (std::ranges::any_of(inputs, &OperatorInput::is_list)) {
     add_member(stored.tensors, kElementTypesKey,
                json_list(inputs, [](const OperatorInput& input) { return json_of_types(input.elements); }));

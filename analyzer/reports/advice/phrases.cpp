@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analyzer/analysis/operators/modules.h"
 #include "analyzer/base/stable_sort.h"
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/rulebook.h"
@@ -102,10 +103,14 @@ std::string why_in_words(const Finding& finding) {
   std::string why = phrase_of(finding, finding.why);
   if (finding.occurrences > 1) why += fmt::format(", {} times", finding.occurrences);
   if (finding.other_cases > 0) why += fmt::format("; {} like it", counted(finding.other_cases, "other"));
-  const std::string place = finding.source().place();
-  if (place.empty() || why.find(place) != std::string::npos) return why + ".";
-  const int64_t others = std::ssize(finding.ns_by_line) - 1;
-  return fmt::format("{} ({}{}).", why, place, others > 0 ? " and " + counted(others, "other line") : "");
+  std::vector<std::string> places;
+  if (const std::string line = finding.source().place(); !line.empty() && why.find(line) == std::string::npos) {
+    const int64_t others = std::ssize(finding.ns_by_line) - 1;
+    places.push_back(line + (others > 0 ? " and " + counted(others, "other line") : ""));
+  }
+  if (const ModuleShare most = costliest_module(finding.ns_by_module); most.share > 0.5 && !most.module.empty())
+    places.push_back("in " + most.module);
+  return places.empty() ? why + "." : fmt::format("{} ({}).", why, fmt::join(places, ", "));
 }
 
 std::string fix_in_words(const Finding& finding) { return phrase_of(finding, finding.fix); }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "analyzer/analysis/operators/modules.h"
 #include "analyzer/base/text.h"
 #include "analyzer/reports/words/device_words.h"
 #include "analyzer/reports/words/roofline_words.h"
@@ -9,6 +10,22 @@
 #include "analyzer/table/for_people.h"
 
 namespace ridgeline {
+namespace {
+
+// As when a library's model is called from one line, which then tells its operators no further apart.
+bool modules_tell_more(const Trace& trace, const StepWork& work) {
+  TimeBySite lines;
+  TimeBySite modules;
+  int64_t all_ns = 0;
+  for (const StepWork::Operator& each : work.operators) {
+    for (const auto& [line, ns] : each.ns_by_site(trace, OperatorGrouping::source)) accumulate(lines[line], ns);
+    for (const auto& [module, ns] : each.ns_by_site(trace, OperatorGrouping::module)) accumulate(modules[module], ns);
+    accumulate(all_ns, each.gpu_ns);
+  }
+  return lines[costliest_of(lines)] > all_ns / 2 && modules[{}] < all_ns / 2 && modules.size() > 2;
+}
+
+}  // namespace
 
 Bars bars_of_step(const StepGroup& steps, const StepWork& work) {
   const double kernel_ns = std::accumulate(work.compute_by_bound.begin(), work.compute_by_bound.end(), 0.0);
@@ -42,6 +59,12 @@ Table operators_per_step(const Trace& trace, const StepWork& work) {
     }
     rows.push_back(rest);
   }
+  const bool shows_modules = modules_tell_more(trace, work);
+  const auto place_of = [&](const StepWork::Operator& each) {
+    const std::string module =
+        shows_modules ? costliest_module(each.ns_by_site(trace, OperatorGrouping::module)).module : "";
+    return !module.empty() ? module : costliest_of(each.ns_by_site(trace, OperatorGrouping::source)).place();
+  };
   return table_of(rows, {}, [&](RowBuilder row, const StepWork::Operator& each) {
     const auto* bound = std::ranges::max_element(each.ns_by_bound);
     const bool is_arithmetic = each.arithmetic_ns > each.gpu_ns / 2;
@@ -58,7 +81,8 @@ Table operators_per_step(const Trace& trace, const StepWork& work) {
             Unit::bytes_per_s, Shown::unless_cramped)
         .add("efficiency", each.least_ns ? Value(*each.least_ns / gpu_ns) : Value(), Unit::fraction, "Of roof",
              Shown::if_known)
-        .add_for_people("Costliest line", each.costliest_line(trace).place(), Unit::description, Shown::if_known)
+        .add_for_people(shows_modules ? "Costliest module" : "Costliest line", place_of(each), Unit::description,
+                        Shown::if_known)
         .add_for_people("Costliest sizes", each.longest != nullptr ? sizes_in_words(trace, *each.longest) : "",
                         Unit::description, Shown::if_room);
   });

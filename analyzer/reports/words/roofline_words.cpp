@@ -36,9 +36,14 @@ bool any_row(const Roofline& roofline, const std::function<bool(const RooflineRo
 }
 
 bool takes_declared_work(const RooflineRow& row) {
-  const bool lacks_work = row.basis == Basis::unknown || (row.basis == Basis::footprint && !row.performance.work.flops);
+  const bool lacks_work =
+      row.basis == Basis::unknown || (row.basis == Basis::footprint && !row.performance.work.flops) ||
+      (row.basis == Basis::modelled && row.verdict.bound == Bound::unknown && !row.performance.work.flops);
   return lacks_work && !row.kernels.empty() && row.kind != Kind::collective && row.kind != Kind::autotuning;
 }
+
+// Without shapes, its kernels' grids say more of its size.
+bool declares_operator(const RooflineRow& row) { return row.kind == Kind::op && !row.inputs.empty(); }
 
 bool lacks_only_shapes(const RooflineRow& row) {
   return row.kind == Kind::op && row.basis == Basis::unknown && row.inputs.empty() && has_cost_model(row.name);
@@ -58,7 +63,8 @@ void add_caveats(const Roofline& roofline, Lines& lines) {
   add("`prof-run --counters` measures what such a kernel really moves.", [](const RooflineRow& row) {
     return row.verdict.bound == Bound::neither && row.measurement.status == Sampling::no_counters;
   });
-  add("Footprint: the bytes are the sizes of the buffers passed, so they and the share of the roof are upper bounds.",
+  add("Footprint: the bytes are all of the memory that the kernel was given. It may touch less, so its rate is at most "
+      "this.",
       [](const RooflineRow& row) { return row.basis == Basis::footprint; });
   add("A row that fits in cache and beats the memory's roof needs the cache's, which `prof-run --calibrate` measures.",
       [](const RooflineRow& row) { return row.verdict.beats_memory && !row.verdict.least_ns; });
@@ -100,22 +106,23 @@ void add_unknown_work(const Trace& trace, const Roofline& roofline, Lines& lines
     if (row.problem.empty() && takes_declared_work(row) && !lacks_only_shapes(row)) rows.push_back(&row);
   }
   for (const Declaration& declaration : roofline.unused) {
-    lines.push_back(
-        fmt::format("--work names '{}', but no kernel that lacks a cost model is called that.", declaration.kernel));
+    lines.push_back(fmt::format(
+        "--work names '{}', but no operator, or kernel that lacks a cost model, is called that.", declaration.kernel));
   }
   sort_stably(rows, std::greater{}, &RooflineRow::kernel_ns);
   Lines commands;
-  std::set<Id> kernels;
+  std::set<std::string_view> names;
   for (const RooflineRow* row : rows) {
     if (commands.size() >= kMostCommands) break;
-    if (!kernels.insert(row->kernels[0].config.name).second) continue;
+    if (!names.insert(row->name).second) continue;
     const std::string command = "  " + command_for_work(trace, *row);
     if (std::ranges::count(commands, command) == 0) commands.push_back(command);
   }
   if (commands.empty()) return;
-  lines.emplace_back(
-      "To supply the work that is unknown, longest first (expressions may use threads, blocks, grid_x, arg0 and so "
-      "on):");
+  lines.push_back(fmt::format("To supply the work that is unknown, longest first (expressions may use {}):",
+                              declares_operator(*rows[0])
+                                  ? "an operator's inputs: arg0_elements, arg1_0 for a size, and so on"
+                                  : "threads, blocks, grid_x, arg0 and so on"));
   lines.insert(lines.end(), commands.begin(), commands.end());
   const Device& device = trace.header().devices.at(rows[0]->device);
   if (device.api == "CUDA" && !has_samples(trace.header()))
@@ -197,8 +204,9 @@ std::string sizes_in_words(const Trace& trace, const RooflineRow& row) {
   const std::optional<Numbers> buffers = buffer_sizes_of(trace.text(config.buffer_sizes));
   if (buffers && known(config.shape.global[0]))
     return fmt::format("{}; {} items", for_people(*buffers, Unit::byte_list), sizes(config.shape.global));
-  return known(config.shape.grid[0]) ? fmt::format("<<<{}, {}>>>", sizes(config.shape.grid), sizes(config.shape.block))
-                                     : "";
+  if (!known(config.shape.grid[0])) return "";
+  return fmt::format("<<<{}, {}>>>{}", sizes(config.shape.grid), sizes(config.shape.block),
+                     buffers ? " " + for_people(*buffers, Unit::byte_list) : "");
 }
 
 std::string problem_in_words(const RooflineRow& row) {
@@ -216,7 +224,8 @@ void add_time_by_bound(RowBuilder& row, const Roofline& roofline) {
 
 std::string command_for_work(const Trace& trace, const RooflineRow& row) {
   if (!takes_declared_work(row)) return {};
-
+  if (declares_operator(row))
+    return fmt::format("prof-analyze roofline TRACE --work {}", shell_quoted(row.name + ": flops=...; bytes=..."));
   const Signature signature = signature_of(trace.text(row.kernels[0].config.name));
   // CUTLASS runs every kernel through a function or two.
   const bool is_generic =
@@ -242,6 +251,8 @@ Lines coverage_in_words(const Roofline& roofline) {
                              : fmt::format("Work is known for {} of the {} of kernel time: {}.",
                                            format_share(roofline.totals.covered_ns, all_ns), format_duration(all_ns),
                                            fmt::join(shares, ", "))};
+  if (const int64_t ns = roofline.totals.unbounded_footprint_ns; ns > 0)
+    lines[0] += fmt::format(" {} has only a footprint.", format_share(ns, all_ns));
   if (roofline.totals.by_bound.at(static_cast<size_t>(Bound::communication)) > 0)
     lines[0] += " That leaves out communication.";
   if (const std::string split = split_by_bound(roofline); !split.empty()) lines.push_back("Bound by: " + split + ".");
@@ -261,8 +272,7 @@ Lines roofline_footing(const Selection& selection, const Roofline& roofline) {
 
   const int64_t autotuning_ns = roofline.totals.autotuning_ns;
   if (autotuning_ns > 0)
-    lines.push_back(
-        fmt::format("Left out: {} of kernels that torch.compile ran while compiling.", format_duration(autotuning_ns)));
+    lines.push_back(fmt::format("Left out: {} of kernels that a compiler tried out.", format_duration(autotuning_ns)));
   if (kPartsWorthSaying * roofline.totals.waiting_ns > roofline.totals.kernel_ns)
     lines.push_back(fmt::format("Left out: {} in which kernels had started early and waited for the one before.",
                                 format_duration(roofline.totals.waiting_ns)));

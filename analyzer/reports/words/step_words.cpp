@@ -53,6 +53,16 @@ std::string subject_of(const ProcessSteps& run, const StepGroup& group) {
   return run.totals()[Phase::training].count > 0 ? "A step without training" : "A step";
 }
 
+std::string utilisation_in_words(const StepGroup& group, const Utilisations& utilisations) {
+  const auto found = utilisations.find(&group);
+  if (found == utilisations.end() || !found->second.share || !found->second.is_telling) return {};
+  const double percent = 100 * *found->second.share;
+  return fmt::format("MFU {}{:.{}f}%", found->second.is_lower_bound ? "at least " : "", percent,
+                     percent < 1    ? 2
+                     : percent < 10 ? 1
+                                    : 0);
+}
+
 std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
   const Ledger ledger = ledger_to_tell(group);
   const char* about = is_estimated(group) ? "about " : "";
@@ -195,8 +205,10 @@ std::string phases_in_words(const ProcessSteps& run) {
                      fmt::join(parts, ", "));
 }
 
-Conclusion conclusion_of_steps(const ProcessSteps& run, const StepGroup& group) {
+Conclusion conclusion_of_steps(const ProcessSteps& run, const StepGroup& group, const Utilisations& utilisations) {
   Conclusion conclusion{step_sentence(run, group), {step_basis(run, group)}};
+  if (const std::string mfu = utilisation_in_words(group, utilisations); !mfu.empty())
+    conclusion.sentence += " " + mfu + ".";
   if (&group == run.main() && group.repeats()) conclusion.basis.push_back(phases_in_words(run));
   std::erase(conclusion.basis, "");
   return conclusion;
@@ -219,13 +231,14 @@ Bars ledger_bars(const StepGroup& group, const std::function<void(Account, Bars:
   return bars;
 }
 
-std::string other_kinds_in_words(const StepTotals& totals) {
+std::string other_kinds_in_words(const StepTotals& totals, const Utilisations& utilisations) {
   std::vector<std::string> parts;
   for (const StepGroup& group : totals.groups) {
     if (&group == totals.main()) continue;
-    parts.push_back(fmt::format("{} of {} ({})", format_count(group.count),
+    const std::string mfu = utilisation_in_words(group, utilisations);
+    parts.push_back(fmt::format("{} of {} ({}{})", format_count(group.count),
                                 format_duration(is_estimated(group) ? group.unrecorded_median_ns : group.median_ns),
-                                kind_in_words(group.last)));
+                                kind_in_words(group.last), mfu.empty() ? "" : ", " + mfu));
   }
   return parts.empty() ? "" : fmt::format("Other steps: {}.", fmt::join(parts, ", "));
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analyzer/model/costs/stated_work.h"
 #include "analyzer/model/frameworks/registry.h"
 #include "analyzer/model/operators/operator.h"
 #include "analyzer/sources/spool/bytes.h"
@@ -95,47 +96,102 @@ RecordedInput take_input(ByteReader& reader, bool is_element) {
   return {.input = std::move(tensor), .is_tensor = true};
 }
 
-Site site_in(std::string_view description) {
-  if (description.empty()) return {};
-  ByteReader reader(description);
-  Site site{.line = reader.take<spool::SiteDescription>().line};
-  for (std::string* text : {&site.file, &site.module, &site.stack}) *text = reader.take_text();
-  return site;
+// An operator before it is stored.
+struct DecodedOperator {
+  std::string name;
+  std::vector<OperatorInput> inputs;
+  std::vector<std::string> scalars;
+  std::optional<Work> work;
+  Site site;
+  Pass pass = Pass::forward;
+};
+
+void take_inputs(std::string_view bytes, DecodedOperator& decoded) {
+  for (ByteReader reader(bytes); !reader.empty();) {
+    if (ByteReader(reader).take<spool::InputHead>().kind == InputKind::work) {
+      reader.take<spool::InputHead>();
+      const auto work = reader.take<spool::StatedWork>();
+      decoded.work = Work{work.flops, work.bytes, checked(work.type, NumberType::int32), work.is_product != 0};
+      continue;
+    }
+    RecordedInput each = take_input(reader);
+    decoded.inputs.push_back(std::move(each.input));
+    decoded.scalars.push_back(std::move(each.scalar));
+  }
+}
+
+OperatorCall call_of(const DecodedOperator& decoded) {
+  return OperatorCall({decoded.name, std::make_shared<std::vector<OperatorInput>>(decoded.inputs)}, decoded.scalars);
+}
+
+DecodedOperator decode_instruction(ProgramTexts& texts, const DecodedOperator& recorded) {
+  const ProgramTexts::Instruction& found = texts.xla_instruction(call_of(recorded).optional_integer(0).value_or(0));
+  return {found.name, found.operands, std::vector<std::string>(found.operands.size()),
+          found.work, found.site,     means(found.name_stack, Meaning::derivative) ? Pass::backward : Pass::forward};
+}
+
+// What the kernel says of itself goes before what its IR shows.
+void add_triton_work(ProgramTexts& texts, DecodedOperator& decoded, std::string_view identity) {
+  if (decoded.inputs.empty()) return;
+  const Sizes facts = call_of(decoded).optional_integers(decoded.inputs.size() - 1).value_or(Sizes{});
+  if (facts.size() != 6) return;
+  decoded.inputs.pop_back();
+  decoded.scalars.pop_back();
+  decoded.work = texts.triton_work(facts[0], call_of(decoded), {facts[1], facts[2], facts[3]}, identity);
+  if (facts[4] >= 0) decoded.work->flops = facts[4];
+  if (facts[5] >= 0) decoded.work->bytes = facts[5];
+}
+
+DecodedOperator decode_operator(ProgramTexts& texts, const RecordedOperator& recorded) {
+  using spool::OperatorKind;
+  DecodedOperator decoded{.name = std::string(recorded.name), .site = texts.site_in(recorded.site)};
+  decoded.pass = recorded.kind == OperatorKind::backward_node ? Pass::backward : pass_opened_by(recorded.name);
+  take_inputs(recorded.inputs, decoded);
+  // Beside inputs that have strides, a tensor without them would be a sparse one.
+  if (recorded.kind == OperatorKind::library_call)
+    for (OperatorInput& input : decoded.inputs) input.strides.reset();
+  if (checked(recorded.kind, OperatorKind::triton_kernel) == OperatorKind::triton_kernel)
+    add_triton_work(texts, decoded, recorded.inputs);
+  return recorded.kind == OperatorKind::xla_instruction ? decode_instruction(texts, decoded) : decoded;
+}
+
+DescribedOperator store_decoded(TraceWriter& writer, const RecordedOperator& recorded, const DecodedOperator& decoded) {
+  auto [tensors, arguments] = stored_form_of(decoded.inputs, decoded.scalars);
+  if (decoded.work) add_stated_work(arguments, *decoded.work);
+  if (recorded.has_sequence) add_member(arguments, kSequenceKey, std::string(1, hole_for(kSequenceNumber)));
+  const bool is_operator = recorded.kind != spool::OperatorKind::annotation;
+  const Label label{.kind = is_operator ? SliceKind::op : SliceKind::range,
+                    .name = writer.text(decoded.name),
+                    .category = writer.text(is_operator ? "cpu_op" : "user_annotation"),
+                    .tensors = writer.arguments(tensors),
+                    .pass = decoded.pass,
+                    .site = writer.site(decoded.site)};
+  return {label, writer.label(label), writer.arguments(arguments)};
 }
 
 }  // namespace
 
-DescribedOperator store_operator(TraceWriter& writer, spool::OperatorKind kind, std::string_view name,
-                                 std::string_view inputs, std::string_view site, bool has_sequence) {
-  std::vector<OperatorInput> recorded;
-  std::vector<std::string> scalars;
-  for (ByteReader reader(inputs); !reader.empty();) {
-    RecordedInput each = take_input(reader);
-    recorded.push_back(std::move(each.input));
-    scalars.push_back(std::move(each.scalar));
-  }
-  auto [tensors, arguments] = stored_form_of(recorded, scalars);
-  if (has_sequence) add_member(arguments, kSequenceKey, std::string(1, hole_for(kSequenceNumber)));
-  const bool is_operator = checked(kind, spool::OperatorKind::annotation) != spool::OperatorKind::annotation;
-  const Label label{.kind = is_operator ? SliceKind::op : SliceKind::range,
-                    .name = writer.text(name),
-                    .category = writer.text(is_operator ? "cpu_op" : "user_annotation"),
-                    .tensors = writer.arguments(tensors),
-                    .pass = kind == spool::OperatorKind::backward_node ? Pass::backward : pass_opened_by(name),
-                    .site = writer.site(site_in(site))};
-  return {label, writer.label(label), writer.arguments(arguments)};
+DescribedOperator store_operator(TraceWriter& writer, ProgramTexts& texts, const RecordedOperator& recorded) {
+  return store_decoded(writer, recorded, decode_operator(texts, recorded));
 }
 
-Id store_captured_operators(TraceWriter& writer, std::string_view levels) {
+Id store_captured_operators(TraceWriter& writer, ProgramTexts& texts, std::string_view levels) {
   OperatorLevel level;
   Id id = kUnknown;
-  std::string_view site;
+  Site site;
+  std::optional<DecodedOperator> caller;
   for (ByteReader reader(levels); !reader.empty();) {
     const auto head = reader.take<spool::CapturedLevel>();
-    const std::string_view name = reader.take_text();
-    if (const std::string_view own = reader.take_text(); !own.empty()) site = own;
-    const DescribedOperator described = store_operator(writer, head.kind, name, reader.take_bytes(head.input_bytes),
-                                                       head.kind != spool::OperatorKind::annotation ? site : "", false);
+    RecordedOperator recorded{head.kind, reader.take_text()};
+    recorded.site = reader.take_text();
+    recorded.inputs = reader.take_bytes(head.input_bytes);
+    DecodedOperator decoded = decode_operator(texts, recorded);
+    if (head.kind == spool::OperatorKind::library_call && caller &&
+        accounts_for(caller->name, caller->work.has_value(), decoded.name))
+      continue;
+    if (decoded.site != Site{}) site = decoded.site;
+    decoded.site = head.kind != spool::OperatorKind::annotation ? site : Site{};
+    const DescribedOperator described = store_decoded(writer, recorded, decoded);
     level = {.caller = id,
              .label = described.label_id,
              .arguments = described.arguments,
@@ -144,6 +200,7 @@ Id store_captured_operators(TraceWriter& writer, std::string_view levels) {
              .pass = described.label.pass != Pass::forward ? described.label.pass : level.pass,
              .is_first_own_work = head.is_first_own_node};
     id = writer.captured_level(level);
+    if (head.kind != spool::OperatorKind::annotation) caller = std::move(decoded);
   }
   return known(level.operator_label) ? id : kUnknown;
 }

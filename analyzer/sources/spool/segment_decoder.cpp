@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analyzer/base/text.h"
+#include "analyzer/model/programs/scanning.h"
 #include "schemas/cuda_calls.h"
 
 namespace ridgeline {
@@ -30,19 +31,36 @@ uint8_t launch_flags(const spool::Call& call) {
   return role == CallRole::copy && call.api != Api::opencl ? kMayStartWork : kMayStartWork | kMustStartWork;
 }
 
-std::string json_payload(const spool::Begin& begin) {
-  if (begin.payload_type == spool::PayloadType::unsigned_integer) return std::to_string(begin.payload);
-  if (begin.payload_type == spool::PayloadType::signed_integer)
-    return std::to_string(static_cast<int64_t>(begin.payload));
-  const auto real = std::bit_cast<double>(begin.payload);
+std::string json_payload(spool::PayloadType type, uint64_t bits) {
+  if (type == spool::PayloadType::unsigned_integer) return std::to_string(bits);
+  if (type == spool::PayloadType::signed_integer) return std::to_string(static_cast<int64_t>(bits));
+  const auto real = std::bit_cast<double>(bits);
   return std::isfinite(real) ? fmt::to_string(real) : "null";
+}
+
+// A text, and what follows its zero byte.
+std::pair<std::string_view, std::string_view> parts_of(std::string_view bytes) {
+  const std::string_view text = scanning::take_until(bytes, '\0');
+  return {text, bytes};
+}
+
+std::string json_of_fields(std::string_view fields) {
+  std::string object;
+  for (ByteReader reader(fields); !reader.empty();) {
+    const auto field = reader.take<spool::PayloadField>();
+    const auto type = static_cast<spool::PayloadType>(field.type);
+    const std::string_view name = reader.take_text();
+    const std::string_view text = reader.take_text();
+    add_member(object, name, type == spool::PayloadType::text ? json_quoted(text) : json_payload(type, field.bits));
+  }
+  return object;
 }
 
 }  // namespace
 
-SegmentDecoder::SegmentDecoder(TraceWriter& writer, std::string_view segment, const std::string& host,
-                               int64_t origin_ns)
-    : writer_(writer), segment_(segment), host_(host), origin_ns_(origin_ns) {
+SegmentDecoder::SegmentDecoder(TraceWriter& writer, ProgramTexts& texts, std::string_view segment,
+                               const std::string& host, int64_t origin_ns)
+    : writer_(writer), texts_(texts), segment_(segment), host_(host), origin_ns_(origin_ns) {
   require_intact(segment.size() >= sizeof(spool::SegmentHeader) && segment.size() <= kLargestSegmentBytes);
 }
 
@@ -111,7 +129,11 @@ SliceEvent SegmentDecoder::slice_named(SliceKind kind, Api api, uint8_t role, sp
       name | uint64_t{domain} << 24 | uint64_t{role} << 48 | api_index << 52 | static_cast<uint64_t>(kind) << 56;
   const auto [slice, is_new] = labelled_slices_.try_emplace(key);
   if (is_new) {
-    label.name = writer_.text(definition(name));
+    const auto [text, site] =
+        kind == SliceKind::call ? parts_of(definition(name)) : std::pair(definition(name), std::string_view());
+    label.name = writer_.text(text);
+    label.site = writer_.site(texts_.site_in(site));
+    if (kind == SliceKind::range && means(text, Meaning::compiling)) label.pass = Pass::compilation;
     label.category = writer_.text(kind == SliceKind::overhead ? "overhead" : kApiCategories.at(api_index));
     label.domain = writer_.text(definition(domain));
     slice->second.set_label(writer_.label(label), label);
@@ -121,11 +143,14 @@ SliceEvent SegmentDecoder::slice_named(SliceKind kind, Api api, uint8_t role, sp
 
 Id SegmentDecoder::arguments_of(const spool::Begin& begin) {
   std::vector<std::string> members;
-  if (begin.detail != 0) {
-    members.push_back((begin.kind == SpanKind::call ? "\"options\":" : "\"category\":") +
-                      json_quoted(definition(begin.detail)));
+  const auto [detail, fields] = parts_of(definition(begin.detail));
+  if (!detail.empty())
+    members.push_back((begin.kind == SpanKind::call ? "\"options\":" : "\"category\":") + json_quoted(detail));
+  if (begin.payload_type != spool::PayloadType::none) {
+    members.push_back("\"payload\":" + json_payload(begin.payload_type, begin.payload));
+  } else if (!fields.empty()) {
+    members.push_back("\"payload\":" + json_of_fields(fields));
   }
-  if (begin.payload_type != spool::PayloadType::none) members.push_back("\"payload\":" + json_payload(begin));
   return members.empty() ? kUnknown : writer_.arguments(fmt::format("{{{}}}", fmt::join(members, ",")));
 }
 
@@ -156,7 +181,8 @@ Event SegmentDecoder::event_of(const spool::Call& call) {
   if (call.status != 0) {
     slice.flags |= kFailed;
     event.arguments = arguments_of_failure(call.status);
-    writer_.header().count(Anomaly::failed_calls, 0, fmt::format("{} gave {}.", definition(call.name), call.status));
+    writer_.header().count(Anomaly::failed_calls, 0,
+                           fmt::format("{} gave {}.", parts_of(definition(call.name)).first, call.status));
   }
   return event;
 }
@@ -210,7 +236,7 @@ Event SegmentDecoder::event_of(const spool::Work& record) {
   work.kind = found->second.kind;
   if (record.captured_operators != 0) {
     const auto [captured, is_new] = captured_.try_emplace(record.captured_operators);
-    if (is_new) captured->second = store_captured_operators(writer_, definition(record.captured_operators));
+    if (is_new) captured->second = store_captured_operators(writer_, texts_, definition(record.captured_operators));
     work.captured_path = captured->second;
   }
   return {time(record.start_ns), track(TrackKind::stream, record.stream, record.device), found->second.arguments, work};
@@ -260,12 +286,15 @@ Event SegmentDecoder::event_of(const spool::Operator& begin) {
   auto found = operators_.find(key);
   if (found == operators_.end()) {
     found = operators_
-                .emplace(key, store_operator(writer_, begin.kind, definition(begin.name), definition(begin.inputs),
-                                             definition(begin.site), known(begin.sequence)))
+                .emplace(key, store_operator(writer_, texts_,
+                                             {begin.kind, definition(begin.name), definition(begin.inputs),
+                                              definition(begin.site), known(begin.sequence)}))
                 .first;
   }
   SliceEvent slice{.correlation = kFirstOperatorKey + begin.key};
   slice.numbers[kSequenceNumber] = begin.sequence;
+  if (begin.kind == spool::OperatorKind::library_call || begin.kind == spool::OperatorKind::xla_instruction)
+    slice.flags = kMayYield;
   slice.set_label(found->second.label_id, found->second.label);
   return {time(begin.time_ns), track(TrackKind::thread, begin.tid), found->second.arguments, slice};
 }

@@ -16,7 +16,8 @@ namespace ridgeline {
 class SegmentDecoder {
  public:
   // `segment` is the whole file, from its header on. Times become relative to `origin_ns`.
-  SegmentDecoder(TraceWriter& writer, std::string_view segment, const std::string& host, int64_t origin_ns);
+  SegmentDecoder(TraceWriter& writer, ProgramTexts& texts, std::string_view segment, const std::string& host,
+                 int64_t origin_ns);
 
   // Of one record; not every record is an event. Throws DamagedSpool.
   std::optional<Event> decode(std::string_view bytes);
@@ -51,6 +52,7 @@ class SegmentDecoder {
   Event event_of(const spool::OperatorEnd& end);
 
   TraceWriter& writer_;
+  ProgramTexts& texts_;
   std::string_view segment_;
   const std::string& host_;
   int64_t origin_ns_;

@@ -17,6 +17,15 @@ namespace {
 // A first segment for a few threads.
 constexpr int64_t kLeastUsefulBytes = 256 << 10;
 
+std::vector<fs::path> files_with(const char* extension, const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().native().ends_with(extension)) files.push_back(entry.path());
+  }
+  return files;
+}
+
 void remove_spool(const fs::path& folder) {
   std::error_code ignored;
   // First, so that collectors make no more segments.
@@ -24,7 +33,9 @@ void remove_spool(const fs::path& folder) {
   if (fs::is_socket(folder / spool::kSocketFile, ignored)) fs::remove(folder / spool::kSocketFile, ignored);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
-    if (name.ends_with(spool::kSegmentExtension) || name.starts_with(spool::kDraftPrefix)) fs::remove(entry, ignored);
+    if (name.ends_with(spool::kSegmentExtension) || name.ends_with(spool::kDocumentExtension) ||
+        name.starts_with(spool::kDraftPrefix))
+      fs::remove(entry, ignored);
   }
   rmdir(folder.c_str());
 }
@@ -72,14 +83,7 @@ SpoolFolder::State SpoolFolder::state() const {
   return is_sound ? State::usable : State::damaged;
 }
 
-std::vector<fs::path> SpoolFolder::segments() const {
-  std::vector<fs::path> segments;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_, ignored)) {
-    if (entry.path().extension() == spool::kSegmentExtension) segments.push_back(entry.path());
-  }
-  return segments;
-}
+std::vector<fs::path> SpoolFolder::segments() const { return files_with(spool::kSegmentExtension, path_); }
 
 void SpoolFolder::copy_to(const fs::path& path) {
   if (mkdir(path.c_str(), 0700) != 0) return;
@@ -87,6 +91,8 @@ void SpoolFolder::copy_to(const fs::path& path) {
   std::vector<fs::path> files = segments();
   // Oldest first, so that a copy that is cut short has no gap.
   std::ranges::sort(files);
+  const std::vector<fs::path> documents = files_with(spool::kDocumentExtension, path_);
+  files.insert(files.begin(), documents.begin(), documents.end());
   files.insert(files.begin(), path_ / spool::kControlFile);
   int64_t bytes = 0;
   std::error_code error;

@@ -148,7 +148,7 @@ void SpoolSource::decode(const std::string& name, Segment& segment) {
   open(name, segment);
   const std::string_view bytes = view_of(segment.mapping);
   if (segment.decoder == nullptr)
-    segment.decoder = std::make_unique<SegmentDecoder>(ingest_->writer(), bytes, host_, origin_ns_);
+    segment.decoder = std::make_unique<SegmentDecoder>(ingest_->writer(), texts_, bytes, host_, origin_ns_);
   while (segment.position < segment.polled_until) {
     const std::string_view record = record_at(bytes, segment.position, segment.polled_until);
     segment.position += record.size();

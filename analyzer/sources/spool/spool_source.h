@@ -80,6 +80,7 @@ class SpoolSource {
   void delete_segments_before(int64_t watermark_ns);
 
   const SpoolFolder& folder_;
+  ProgramTexts texts_{folder_.path()};
   Ingest* ingest_ = nullptr;
   std::string host_;
   int64_t origin_ns_ = 0;

@@ -59,9 +59,10 @@ void StandingFacts::restate(Ingest& ingest, const std::string& host, int64_t tim
   for (const auto& [anomaly, text] : notes_) ingest.header().count(anomaly, 0, text);
   std::erase_if(pools_,
                 [](const auto& entry) { return entry.first <= 0 || (kill(entry.first, 0) != 0 && errno == ESRCH); });
+  ProgramTexts no_texts({});
   for (const auto& [pid, process] : pools_) {
     for (const auto& [device, pool] : process.by_device) {
-      SegmentDecoder decoder(ingest.writer(), pool.segment, host, 0);
+      SegmentDecoder decoder(ingest.writer(), no_texts, pool.segment, host, 0);
       for (const auto& [place, bytes] : pool.bytes) {
         const spool::Allocation record{
             {spool::Allocation::kType}, sizeof(spool::SegmentHeader), time_ns, place.second, bytes, place.first};

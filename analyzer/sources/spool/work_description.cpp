@@ -106,14 +106,16 @@ DescribedWork store_description(TraceWriter& writer, std::string_view bytes) {
   const std::vector<std::string> types = parameter_types(full_name);
   while (!reader.empty()) {
     const auto argument = reader.take<spool::ArgumentDescription>();
-    if (checked(argument.kind, ArgumentKind::local) == ArgumentKind::buffer) {
+    const bool is_allocation = checked(argument.kind, ArgumentKind::allocation) == ArgumentKind::allocation;
+    if (is_allocation || argument.kind == ArgumentKind::buffer)
       buffer_sizes.push_back(known(argument.bytes) ? std::to_string(argument.bytes) : "null");
-    }
+    if (is_allocation) continue;
     arguments.push_back(
         json_argument(argument, reader, arguments.size() < types.size() ? types[arguments.size()] : ""));
   }
   if (known(config.program) || !buffer_sizes.empty())
     config.buffer_sizes = writer.text(fmt::format("[{}]", fmt::join(buffer_sizes, ",")));
+  if (arguments.empty() && !known(config.program)) return {config.kind, writer.config(config), kUnknown};
   return {config.kind, writer.config(config),
           writer.arguments(fmt::format(R"({{"arguments":[{}]}})", fmt::join(arguments, ",")))};
 }

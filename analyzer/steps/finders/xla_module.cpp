@@ -23,12 +23,12 @@ std::vector<HostStep> steps_of_programs(const Search& search) {
   std::map<uint64_t, ProgramRuns> by_program;
   for (size_t i = 0; i < actions.size(); ++i) {
     if (actions[i].type != Action::Type::program) continue;
-    // A graph's replay does not show its parts again.
-    if (actions[i].trains) training.insert(actions[i].model);
     ProgramRuns& runs = by_program[actions[i].model];
     ModelCall& call = runs.calls.emplace_back(ModelCall{i, i + 1, {.model = actions[i].model}});
     for (; call.end < actions.size() && actions[call.end].is_inside; ++call.end)
       accumulate(runs.gpu_ns, actions[call.end].gpu_ns);
+    // Without operators, a graph's replay does not show its parts again.
+    if (std::ranges::any_of(actions.subspan(i, call.end - i), &Action::trains)) training.insert(actions[i].model);
     accumulate(runs.host_ns, actions[i].to - actions[i].from);
   }
   std::erase_if(by_program, [](const auto& entry) { return entry.second.calls.size() < 2; });

@@ -1,4 +1,4 @@
-"""Waits for a program to import PyTorch. Every Python process loads this, so it imports next to nothing."""
+"""Waits for a program to import PyTorch or CuPy. Every Python process loads this, so it imports next to nothing."""
 
 from __future__ import annotations
 
@@ -76,22 +76,31 @@ def load_collector(name: str) -> CDLL:
 def install() -> ImportWatcher:
     watcher = ImportWatcher()
 
-    def import_ours() -> ModuleType:
+    def import_ours(name: str = "_ridgeline_torch") -> ModuleType:
         from importlib import util
 
+        if name in sys.modules:
+            return sys.modules[name]
         # By its path, since this folder has left sys.path.
-        path = os.path.join(os.path.dirname(__file__), "_ridgeline_torch.py")
-        spec = util.spec_from_file_location("_ridgeline_torch", path)
+        path = os.path.join(os.path.dirname(__file__), f"{name}.py")
+        spec = util.spec_from_file_location(name, path)
         if spec is None or spec.loader is None:
             raise ImportError(path)
         module = sys.modules[spec.name] = util.module_from_spec(spec)
         spec.loader.exec_module(module)
         return module
 
+    def start_for_cupy(_: ModuleType) -> None:
+        try:
+            if "torch" not in sys.modules:
+                import_ours().follow_python_alone(load_collector("torch"))
+        except Exception as problem:
+            print(f"prof-run: CuPy's source lines are not recorded: {problem}", file=sys.stderr)
+
     def start(torch: ModuleType) -> None:
         try:
             ours = import_ours()
-            ours.start(torch, load_collector("torch"), watcher.after_import)
+            ours.start(torch, load_collector("torch"), watcher.after_import, import_ours("_ridgeline_triton"))
             if wants_memory:
                 ours.hear_allocators(torch, load_collector("tensors"))
         except Exception as problem:
@@ -110,5 +119,6 @@ def install() -> ImportWatcher:
     wants_memory = "RIDGELINE_MEMORY" in os.environ
     watcher.preparations["torch"] = prepare
     watcher.after_import("torch", start)
+    watcher.after_import("cupy", start_for_cupy)
     sys.meta_path.insert(0, watcher)
     return watcher

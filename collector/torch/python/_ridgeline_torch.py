@@ -28,23 +28,37 @@ EXPORTING = "ridgeline.compile:torch.export (tracing)"
 TRACING = "ridgeline.compile:make_fx (tracing)"
 
 
-def start(torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport) -> None:
+class _Integers(list):  # type: ignore[type-arg]  # Python 3.8 cannot say list[int] here
+    """An input of our own. A program's lists may hold anything."""
+
+
+def start(torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport, triton: ModuleType) -> None:
     wants_operators = collector.ridgeline_torch_attach()
     with contextlib.suppress(AttributeError):
         _give_way_to_profiler(torch)
     after_import("torch.distributed.distributed_c10d", lambda module: _follow_process_group(module, collector))
-    after_import("torch._dynamo.eval_frame", _hide_from_dynamo)
+    after_import("torch._dynamo.eval_frame", lambda module: _hide_from_dynamo(module, triton))
     if not wants_operators:
         return
     problem = _observe(torch, collector)
     if problem is None:
-        _follow_python(torch)
-        mark = _marker(torch, after_import, ctypes.c_bool.in_dll(collector, "ridgeline_torch_is_dormant"))
-        _mark_compiler(mark)
+        # PyTorch may be a checkout, outside any site-packages.
+        if callback := _follow_python(torch.__file__, torch.nn.Module._wrapped_call_impl.__code__):
+            gc.callbacks.append(ctypes.cast(callback, ctypes.py_object).value)
+        is_dormant = ctypes.c_bool.in_dll(collector, "ridgeline_torch_is_dormant")
+        mark = _marker(torch, after_import, is_dormant)
+        triton.mark_launches(torch, collector, after_import, mark, is_dormant)
+        _mark_compiler(mark, triton.BlockMasks(torch))
         _mark_phases(torch, mark)
     else:
         version = getattr(torch, "__version__", "")
         collector.ridgeline_torch_report(f"PyTorch {version} cannot be read safely: {problem}.".encode())
+
+
+def follow_python_alone(collector: ctypes.CDLL) -> None:
+    """Gives source lines to the calls of CUDA's libraries, in a program without PyTorch."""
+    if collector.ridgeline_torch_attach():
+        _follow_python(None, follow_python_alone.__code__)
 
 
 def hear_allocators(torch: ModuleType, listener: ctypes.CDLL) -> None:
@@ -55,7 +69,7 @@ def hear_allocators(torch: ModuleType, listener: ctypes.CDLL) -> None:
     listener.ridgeline_tensors_start("backend:cudaMallocAsync" in settings.replace(" ", ""))
 
 
-def _hide_from_dynamo(eval_frame: ModuleType) -> None:
+def _hide_from_dynamo(eval_frame: ModuleType, triton: ModuleType) -> None:
     """Or it would try to compile our wrappers, when a compiled function calls what they wrap."""
 
     def hide(code: CodeType) -> None:
@@ -67,6 +81,7 @@ def _hide_from_dynamo(eval_frame: ModuleType) -> None:
     with contextlib.suppress(Exception):
         for maker in (_follow_process_group, _give_way_to_profiler, _marker, _mark_phases, _mark_compiler, _marked):
             hide(maker.__code__)
+        hide(triton.mark_launches.__code__)
 
 
 def _follow_process_group(c10d: ModuleType, collector: ctypes.CDLL) -> None:
@@ -91,24 +106,22 @@ def _follow_process_group(c10d: ModuleType, collector: ctypes.CDLL) -> None:
     report()
 
 
-def _follow_python(torch: ModuleType) -> None:
+def _follow_python(package_file: str | None, module_call: CodeType) -> int | None:
+    """Returns the address of a function for gc.callbacks."""
     collector = ctypes.PyDLL(COLLECTOR)
     atexit.register(collector.ridgeline_torch_leave_python)
-    # PyTorch may be a checkout, outside any site-packages.
-    homes = [getattr(os, "__file__", None), torch.__file__, __file__]
+    homes = [getattr(os, "__file__", None), package_file, __file__]
     folders = [os.fsencode(os.path.dirname(home) + os.sep) for home in homes if home]
     if "TORCHINDUCTOR_CACHE_DIR" in os.environ:
         folders.append(os.fsencode(os.path.abspath(os.environ["TORCHINDUCTOR_CACHE_DIR"]) + os.sep))
-    module_call = torch.nn.Module._wrapped_call_impl.__code__
     follow = collector.ridgeline_torch_follow_python
     follow.restype = ctypes.c_void_p
     objects = map(ctypes.py_object, (module_call, _command_globals()))
-    callback = follow((ctypes.c_char_p * len(folders))(*folders), len(folders), *objects)
-    if callback:
-        gc.callbacks.append(ctypes.cast(callback, ctypes.py_object).value)
-        # A frame has a cell in the place of a variable that a closure shares.
-        if "self" not in module_call.co_cellvars:
-            _probe_frames(functools.partial(collector.ridgeline_torch_learn_frames, ctypes.py_object(module_call)))
+    callback: int | None = follow((ctypes.c_char_p * len(folders))(*folders), len(folders), *objects)
+    # A frame has a cell in the place of a variable that a closure shares.
+    if callback and "self" not in module_call.co_cellvars:
+        _probe_frames(functools.partial(collector.ridgeline_torch_learn_frames, ctypes.py_object(module_call)))
+    return callback
 
 
 def _command_globals() -> dict[str, Any] | None:
@@ -223,9 +236,14 @@ def _mark_phases(torch: ModuleType, mark: Callable[..., None]) -> None:
     mark("torch.nn.modules.module", ("Module.eval", lambda _: ("Module.eval", ())))
 
 
-def _mark_compiler(mark: Callable[..., None]) -> None:
+def _mark_compiler(mark: Callable[..., None], masks: Any) -> None:
     def kernel_name(autotuner: Any) -> str:
         return str(autotuner.inductor_meta.get("kernel_name", "triton kernel"))
+
+    def describe_run(given: Sequence[Any]) -> tuple[str, Sequence[Any]]:
+        name = kernel_name(given[0])
+        kept = masks.scores_kept(given[0], given[1:]) if "flex_attention" in name else None
+        return f"ridgeline.kernel:{name}", given[1:] if kept is None else (*given[1:], _Integers([kept]))
 
     mark("torch._dynamo.convert_frame", ("_compile", lambda _: (COMPILING, ())))
     mark(
@@ -240,7 +258,7 @@ def _mark_compiler(mark: Callable[..., None]) -> None:
         mark(home, ("CompiledFxGraph.__call__", lambda _: ("ridgeline.kernel:Call CompiledFxGraph", ())))
     mark(
         "torch._inductor.runtime.triton_heuristics",
-        ("CachingAutotuner.run", lambda given: (f"ridgeline.kernel:{kernel_name(given[0])}", given[1:])),
+        ("CachingAutotuner.run", describe_run),
         ("CachingAutotuner.precompile", lambda _: (COMPILING, ())),
         (
             "CachingAutotuner.bench",
@@ -255,7 +273,7 @@ def _marked(
     enter = torch.autograd._record_function_with_args_enter
     leave = torch.autograd._record_function_with_args_exit
     profiler_is_on = torch.autograd._profiler_enabled
-    recordable = (torch.Tensor, int, float)
+    recordable = (torch.Tensor, int, float, _Integers)
 
     @functools.wraps(function)
     def marked(*arguments: Any, **keywords: Any) -> Any:

@@ -40,7 +40,7 @@ Finding KernelSavings::finding() const {
   finding.occurrences = best.count;
   finding.other_cases = std::ssize(groups_) - 1;
   for (const auto& [work, share] : shares_) step_.point_at(*work, finding);
-  for (const WorkRow* work : best.work) finding.blame(step_.trace.site_of_label(work->op_label), work->duration);
+  for (const WorkRow* work : best.work) finding.blame(step_.trace.site_of_work(*work), work->duration);
   return finding;
 }
 

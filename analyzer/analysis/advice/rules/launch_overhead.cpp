@@ -45,8 +45,7 @@ Finding find_launch_overhead(const StepEvidence& step) {
   for (const GpuCall& call : step.calls) {
     step.point_at(*call.work[0], finding);
     // It is the number of launches that costs, not their time.
-    finding.blame(step.trace.site_of_label(call.work[0]->op_label),
-                  step.events.cost.launch_ns() * std::ssize(call.work));
+    finding.blame(step.trace.site_of_work(*call.work[0]), step.events.cost.launch_ns() * std::ssize(call.work));
   }
   return finding;
 }
