@@ -20,6 +20,7 @@ Report make_modules(ReportContext& context) {
   const Selection selection = context.selection();
   const bool is_for_people = context.request.audience != Audience::program;
   ModuleTree tree = module_tree_of(selection, roofline_of(selection, context.request.declared), is_for_people);
+  if (is_for_people && tree.nodes.size() == 1 && tree.nodes[0].path.empty()) tree.nodes.clear();
   const bool is_in_tree = context.rows.keeps_first_rows();
   const size_t left_out = std::erase_if(tree.nodes, [&](const ModuleNode& node) {
     return is_for_people && is_in_tree &&

@@ -136,3 +136,11 @@ extern "C" int64_t ridgeline_torch_put_document(const char* text) {
   spool::guarded([&] { key = spool::put_document(text); });
   return key;
 }
+
+extern "C" int ridgeline_torch_begin_launch() {
+  bool is_early = false;
+  spool::guarded([&] { is_early = torch::begin_early_launch(); });
+  return is_early ? 1 : 0;
+}
+
+extern "C" void ridgeline_torch_end_launch() { spool::guarded(torch::end_early_launch); }

@@ -46,6 +46,7 @@ struct ThreadState {
   const Call* lends_its_site = nullptr;
   const Call* backward_node = nullptr;  // the outermost
   const Call* outermost_operator = nullptr;
+  int64_t launch_start_ns = kUnknown;  // of a Triton kernel that is yet to be described
   // The compiler traces operators that never run, so they are muted until it times real kernels.
   std::vector<std::pair<const Call*, bool>> mutes;
 
@@ -115,7 +116,8 @@ Context* begin(ThreadState& state, const Call& call, OperatorKind kind, std::str
   spool::Thread& thread = spool::this_thread();
   state.origin->tid = thread.id();
   spool::Operator record{.tid = state.origin->tid, .sequence = sequence, .key = key_of(call), .kind = kind};
-  record.time_ns = thread.clock.now_ns();
+  const bool is_launched = kind == OperatorKind::triton_kernel && known(state.launch_start_ns);
+  record.time_ns = is_launched ? state.launch_start_ns : thread.clock.now_ns();
   thread.stream.append(record, {{&record.name, name}, {&record.inputs, inputs}, {&record.site, site}});
   return state.origin;
 }
@@ -195,7 +197,21 @@ void observe(const Libtorch& libtorch, const Layout& layout) {
                             add(on_start<OperatorKind::annotation>, {kUserScope})});
 }
 
-bool is_in_operator() { return current != nullptr && current->outermost_operator != nullptr; }
+bool is_in_operator() {
+  return current != nullptr && (current->outermost_operator != nullptr || known(current->launch_start_ns));
+}
+
+bool begin_early_launch() {
+  ThreadState& state = state_of_thread();
+  if (!spool::recording() || is_capturing() || known(state.launch_start_ns)) return false;
+  state.launch_start_ns = spool::this_thread().start_short_call();
+  return true;
+}
+
+void end_early_launch() {
+  if (current != nullptr && known(std::exchange(current->launch_start_ns, kUnknown)))
+    spool::this_thread().abandon_short_call();
+}
 
 const spool::HashedBytes* site_of_thread() {
   ThreadState& state = state_of_thread();

@@ -13,6 +13,11 @@ void observe(const Libtorch& libtorch, const Layout& layout);
 
 bool has_seen_operators();
 bool is_in_operator();
+
+// Between these, a Triton kernel is launched and only then marked, so that the GPU does not wait for its description.
+// False if it has to be marked first.
+bool begin_early_launch();
+void end_early_launch();
 // Where in Python the calling thread is, as a spool::SiteDescription or null. It needs no PyTorch.
 const spool::HashedBytes* site_of_thread();
 

@@ -13,6 +13,8 @@ Q, KV = bf16(2, 8, 64, 16), bf16(2, 2, 64, 16)
 Q_LATE, KV_LATE = bf16(2, 64, 8, 16), bf16(2, 64, 2, 16)
 SCORE_FLOPS = 2 * 2 * 8 * 64 * 64 * (16 + 16)
 Q_BYTES, KV_BYTES = 32768, 8192
+PACKED, STARTS = [bf16(128, 8, 16), bf16(128, 2, 16), bf16(128, 2, 16)], Tensor([3], "int")
+ATTENTION_BYTES = 2 * Q_BYTES + 2 * KV_BYTES
 PAIR = (f32(10), f32(3, 5))
 FP8_PAIR = [Tensor(shape, "c10::Float8_e4m3fn") for shape in ([2, 16], [16, 4])]
 
@@ -98,6 +100,26 @@ CASES = [
     ("_foreach_add_", [PAIR, PAIR, 0.5], 25, 300),
     ("_foreach_sqrt", [PAIR], 25, 200),
     ("_fused_adamw_", [PAIR, PAIR, PAIR, PAIR, [], (f32(), f32())], 300, 700),
+    # A causal window of 17 keys is a triangle without a smaller one.
+    (
+        "_flash_attention_forward",
+        [Q_LATE, KV_LATE, KV_LATE, *NONE_2, 64, 64, 0.0, True, False, None, 16, 0],
+        SCORE_FLOPS * (64**2 - 47**2) / 2 / 64**2,
+        ATTENTION_BYTES,
+    ),
+    ("_flash_attention_forward", [*PACKED, STARTS, STARTS, 64, 64, 0.0, False], SCORE_FLOPS, ATTENTION_BYTES),
+    ("_grouped_mm", [bf16(100, 8), bf16(4, 8, 16), Tensor([4], "int")], 2 * 100 * 128, 2 * (800 + 512 + 1600)),
+    ("_grouped_mm", [bf16(8, 100), bf16(100, 16), Tensor([4], "int")], 2 * 100 * 128, 2 * (800 + 1600 + 512)),
+    ("_grouped_mm", [bf16(1, 8), bf16(4, 8, 16), Tensor([4], "int")], 2 * 128, 2 * (8 + 128 + 16)),
+    ("_fft_r2c", [f32(3, 16, 64), [1, 2], 0, True], 2.5 * 3072 * 10, 4 * 3072 + 8 * 48 * 33),
+    ("_fft_c2r", [Tensor([3, 33], "c10::complex<float>"), [1], 0, 64], 2.5 * 192 * 6, 8 * 99 + 4 * 192),
+    # Five steps of two sequences, through one layer of an LSTM with 3 inputs and a state of 4.
+    (
+        "_cudnn_rnn",
+        [f32(5, 2, 3), (f32(16, 3), f32(16, 4), f32(16)), 4, f32(144), f32(1, 2, 4), None, *[0] * 7, False],
+        2 * 10 * 112,
+        4 * (30 + 112 + 40),
+    ),
 ]
 
 NOT_MODELLED = [
@@ -114,7 +136,10 @@ NOT_MODELLED = [
     ("aten::add", [f32(2), f32(3)]),
     ("aten::_foreach_mm", [(f32(2, 2),), (f32(2, 2),)]),
     ("aten::sum", [f32(4), [7], False, None]),
-    ("aten::_flash_attention_forward", [Q_LATE, KV_LATE, KV_LATE, *NONE_2, 64, 64, 0.0, True, False, None, 16, 0]),
+    # Two sequences of up to 100 tokens, which have 128 together.
+    ("aten::_flash_attention_forward", [*PACKED, STARTS, STARTS, 100, 100, 0.0, False, False, None]),
+    # A mask that keeps some blocks, in a trace that does not say how many.
+    ("triton_tem_fused_flex_attention_0", [Q, KV, KV, Tensor([1, 1, 8], "int"), Q]),
 ]
 
 
@@ -138,6 +163,18 @@ def test_inductor_kernels_read_only_part_of_what_they_slice():
     assert work_of("triton_poi_fused_add_0", inputs) == ("modelled", 100, 1600)
     assert work_of("triton_poi_fused_add_select_0", inputs) == ("modelled", 100, 800)
     assert work_of("triton_red_fused_sum_1", [f32(3, 100), f32(3), 3, 100]) == ("modelled", 300, 1212)
+
+
+def test_inductors_templates():
+    assert work_of("triton_tem_fused_addmm_relu_0", [bf16(8), bf16(4, 6), bf16(6, 8), bf16(4, 8)])[1] == 2 * 4 * 6 * 8
+    assert work_of("triton_tem_fused_bmm_0", [bf16(3, 4, 6), bf16(3, 6, 8), bf16(3, 4, 8)])[1] == 2 * 3 * 4 * 6 * 8
+    masked = [Q, KV, KV, Tensor([1, 1, 8], "int"), Q, [64 * 16]]
+    assert work_of("triton_tem_fused_flex_attention_0", masked)[1] == SCORE_FLOPS / 4
+
+
+def test_flash_attentions_own_package():
+    inputs = [Q_LATE, KV_LATE, KV_LATE, 0.0, 0.25, True, -1, -1]
+    assert work_of("flash_attn::_flash_attn_forward", inputs) == ("modelled", SCORE_FLOPS / 2, ATTENTION_BYTES)
 
 
 def test_convolutions_agree_with_pytorch():

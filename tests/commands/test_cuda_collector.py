@@ -10,8 +10,10 @@ from ridgeline import PROF_RUN, built, case, record, recording, run, window
 
 TORCH_ENTRY_POINTS = [
     "attach",
+    "begin_launch",
     "count_capture",
     "describe_node",
+    "end_launch",
     "find_site",
     "follow_python",
     "is_dormant",
@@ -25,6 +27,7 @@ TORCH_ENTRY_POINTS = [
     "start_late",
     "tolerate_large_integers",
 ]
+NVTX_ENTRY_POINTS = ["ridgeline_nvtx_describe_node", "ridgeline_nvtx_is_in_operator"]
 RECORD_BYTES = {12: "208\n", 13: "224\n"}
 
 
@@ -238,7 +241,7 @@ def test_check_tries_cupti():
     ("name", "exports"),
     [
         ("cuda", ["InitializeInjection", "ridgeline_cuda_give_way"]),
-        ("nvtx", ["InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension"]),
+        ("nvtx", ["InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension", *NVTX_ENTRY_POINTS]),
         (
             "torch",
             [f"ridgeline_torch_{name}" for name in TORCH_ENTRY_POINTS],

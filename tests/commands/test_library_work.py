@@ -52,7 +52,7 @@ def test_the_other_libraries():
         "cufftExecR2C": (2.5 * 64 * 256 * 14, 4 * 64 * 256 + 8 * 64 * 129),
         "cusparseSpMV": (2000, 4 * (2000 + M + 1 + N + M)),
         "cudnnConvolutionForward": (2 * 512 * 288, 4 * (512 * 12 + 288)),
-        "cudnnBackendExecute (convolution)": (2 * 128 * 288, 4 * (4096 + 288 + 512)),
+        "cudnn::convolution": (2 * 128 * 288, 4 * (4096 + 288 + 512)),
     }
 
 
@@ -101,7 +101,7 @@ def test_xlas_instructions_have_their_work_also_from_a_command_buffer():
         "xla::loop_dynamic_update_slice_fusion": (0, 2 * 4 * batch + 4),
         "xla::loop_dynamic_slice_fusion": (1, 2 * 4 * batch + 4),
         "xla::input_reduce_fusion": (64**3, 4 * (64**3 + 64**2)),
-        "cudnnBackendExecute (convolution)": (2 * 128 * 288, 4 * (4096 + 288 + 512)),
+        "cudnn::convolution": (2 * 128 * 288, 4 * (4096 + 288 + 512)),
     }
     assert trace.report("roofline")["totals"]["coverage"] == 1
 
@@ -109,9 +109,9 @@ def test_xlas_instructions_have_their_work_also_from_a_command_buffer():
 def test_xlas_instructions_have_the_users_lines_their_modules_and_their_pass():
     trace = record_case("xla")
     sites = {row[0]: row[1:] for row in trace.sql("SELECT DISTINCT operator, file, line, module FROM kernels")}
-    assert sites["xla::gemm_fusion_dot"] == ("/jobs/net.py", 10, "jit(up)/Net/SelfAttention_0/SelfAttention_0")
+    assert sites["xla::gemm_fusion_dot"] == ("/jobs/net.py", 10, "jit(up)/Net/SelfAttention_0")
     assert sites["xla::loop_add_fusion"] == ("/jobs/net.py", 9, "jit(up)/Net")
-    assert sites["cudnnBackendExecute (convolution)"] == ("/jobs/net.py", 8, "jit(up)/Net/Conv_1")
+    assert sites["cudnn::convolution"] == ("/jobs/net.py", 8, "jit(up)/Net/Conv_1")
     steps = trace.report("steps")
     assert (steps["totals"]["phase"], len(steps["rows"])) == ("training", 10)
 

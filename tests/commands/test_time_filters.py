@@ -52,10 +52,14 @@ class MadeStreams(MadeKineto):
                 self.launch("gemm")
 
     def unmodelled(self):
+        start = self.host_time
+        self.host_time += 0.01
         with self.operator("mine::cell", f32(8)):
             self.launch("cell")
             self.product()
             self.launch("cell")
+        self.host_time += 0.01
+        self.add("python_function", "nn.Module: Cell_0", round(start, 2), round(self.host_time - start, 2), {})
 
     def collective(self):
         with self.operator("c10d::allreduce_", (f32(1000),)):
@@ -98,6 +102,7 @@ SUMS = {
     "devices": ("device", "busy_ns"),
     "ops": ("name", "calls cpu_total_ns self_cpu_ns gpu_total_ns self_gpu_ns"),
     "ops --by shape": ("name shapes", "calls self_cpu_ns self_gpu_ns"),
+    "modules": ("module", "calls self_gpu_ns gpu_total_ns flops"),
     "ops --tree --limit 0": ("kind", ""),
     "ops --list": ("start_ns stream", "duration_ns"),
     "roofline": ("name shapes basis", "calls gpu_ns kernel_ns waiting_ns flops bytes"),

@@ -174,6 +174,14 @@ def test_cuda_attaches_the_operator_collector_to_a_python_without_our_path(way):
     assert (trace.result.stdout, trace.warnings()) == ("", {})
 
 
+def test_a_triton_kernel_is_an_operator_with_its_line_and_the_work_of_its_ir():
+    program = torch_case("triton_launches", built("tests/fake_cuda/libfake_steps.so"))
+    trace = record(program, "--cupti", fake_cupti_for_torch())
+    assert trace.sql("SELECT operator, file FROM kernels") == 2 * [("triton::softmax", str(program[1]))]
+    rows = trace.rows("roofline")
+    assert (sum(row["calls"] for row in rows), sum(row["bytes"] for row in rows)) == (2, 8 * 40 * 1024)
+
+
 def test_cuda_attaches_the_operator_collector_to_a_program_without_pytorchs_python():
     program = [torch_python(), ROOT / "tests/programs/torch_library.py", built("tests/fake_cuda/libfake_steps.so")]
     trace = record(program, "--cupti", fake_cupti_for_torch())

@@ -78,12 +78,12 @@ def test_flex_attention_counts_the_blocks_that_its_mask_keeps():
 
 
 def test_cudnns_graphs():
-    rows = record_torch("libraries_alone").rows("roofline", "--match", "cudnnBackend")
+    rows = record_torch("libraries_alone").rows("roofline", "--match", "cudnn::")
     attention = 2 * 8 * SIDE * SIDE * 128
-    assert {(row["name"].removeprefix("cudnnBackendExecute "), row["flops"]) for row in rows} == {
-        ("(attention)", attention),
-        ("(attention)", attention / 2),
-        ("(convolution)", 2 * 8 * 32 * 32 * 32 * 16 * 9),
+    assert {(row["name"], row["flops"]) for row in rows} == {
+        ("cudnn::attention", attention),
+        ("cudnn::attention", attention / 2),
+        ("cudnn::convolution", 2 * 8 * 32 * 32 * 32 * 16 * 9),
     }
 
 

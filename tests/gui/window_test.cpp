@@ -201,6 +201,9 @@ std::string trace_with_loading() {
   }
   trace.insert(
       trace.size() - 2,
+      R"(,{"ph":"X","cat":"python_function","name":"nn.Module: Linear_0","pid":100,"tid":100,"ts":50,"dur":800})");
+  trace.insert(
+      trace.size() - 2,
       R"(,{"ph":"i","name":"[memory]","pid":100,"tid":100,"ts":5,"args":{"Device Type":0,"Bytes":64,"Addr":8}})");
   return trace;
 }

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import gc
+import importlib
 import os
 import signal
 import sys
@@ -10,6 +11,8 @@ import threading
 import time
 import warnings
 import weakref
+from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 from torch import nn
@@ -181,6 +184,29 @@ def large_integers():
             print(torch.ones(2, dtype=torch.int64).fill_(large))
         except RuntimeError as error:
             print(error)
+
+
+def triton_launches(library_path):
+    """Launches and captures a kernel through a stand-in for the parts of Triton that we wrap."""
+    gpu = ctypes.CDLL(library_path)
+    gpu.fake_initialize()
+    Path("triton/compiler").mkdir(parents=True)
+    Path("triton/compiler/compiler.py").write_text(
+        "class CompiledKernel:\n  module = None\n  def _init_handles(self): self._run = self.launcher"
+    )
+    sys.path.insert(0, ".")
+    kernel = importlib.import_module("triton.compiler.compiler").CompiledKernel()
+    kernel.name, kernel.launcher = "softmax", lambda *_: gpu.fake_launch()
+    kernel.asm = {"ttir": (Path(__file__).parent.parent / "fixtures/triton/softmax.ttir").read_text()}
+    function = SimpleNamespace(launch_metadata=None, __module__="own")
+    kernel.src = SimpleNamespace(fn=function, signature={"x": "*fp32", "y": "*fp32", "WIDTH": "constexpr"})
+    kernel._init_handles()
+    x = torch.ones(100, 1024)
+    kernel._run(10, 1, 1, "stream", x, x, 1024)
+    gpu.fake_begin_capture()
+    kernel._run(30, 1, 1, "stream", x, x, 1024)
+    gpu.fake_end_capture()
+    gpu.fake_replay()
 
 
 def late(library_path):

@@ -85,26 +85,30 @@ std::vector<ModuleNode> flattened(const Branch& branch, const std::string& path,
 
 ModuleTree module_tree_of(const Selection& selection, const Roofline& roofline, bool merges_layers) {
   const Trace& trace = selection.trace();
-  KeyedMap<PathKey, std::optional<double>> flops;
-  for (const Roofline::GatheredWork& work : roofline.work) flops[work.key] = work.flops;
   Branch root;
+  const auto level_of = [&](const PathKey& key) {
+    return key.path > 0 ? trace.operator_path(key.path)[0] : OperatorLevel{};
+  };
+  // Calls count whole for their FLOPs, so some of this work may lie outside the selected time.
+  for (const Roofline::GatheredWork& work : roofline.work) {
+    if (work.flops)
+      add_times(root.at(trace.site_of_label(level_of(work.key).operator_label).module).own.flops, work.flops, 1);
+  }
   for (const auto& [key, totals] : selection.path_totals()) {
-    const OperatorLevel level = key.path > 0 ? trace.operator_path(key.path)[0] : OperatorLevel{};
+    const OperatorLevel level = level_of(key);
     if (level.pass == Pass::compilation) continue;
     const int64_t ns = totals.gpu_ns + totals.waiting_ns;
     ModuleNode& own = root.at(trace.site_of_label(level.operator_label).module).own;
     add_totals(own, {.calls = level.is_first_own_work != 0 ? totals.calls : 0,
                      .gpu_ns = ns,
                      .forward_ns = level.pass == Pass::forward ? ns : 0,
-                     .backward_ns = level.pass == Pass::backward ? ns : 0,
-                     .flops = flops[key]});
+                     .backward_ns = level.pass == Pass::backward ? ns : 0});
     own.members->add_work(key);
   }
   if (merges_layers) merge_layers(root);
   ModuleTree tree{flattened(root, "", -1)};
   tree.gpu_ns = tree.nodes[0].gpu_ns;
   tree.nodes.erase(tree.nodes.begin());
-  if (root.inside.size() == root.inside.count("")) tree.nodes.clear();
   return tree;
 }
 

@@ -9,7 +9,7 @@ Framework cuda_libraries_framework() {
   using namespace name;
   return {.names = {
               {library_call,
-               {starts("cublas"), starts("cudnnBackend"), starts("cudnnConv"), starts("cufft"), starts("cusparse")}},
+               {starts("cublas"), starts("cudnn::"), starts("cudnnConv"), starts("cufft"), starts("cusparse")}},
               {sparse_product, {starts("cusparse")}},
               {library_collective, {starts("nccl::")}},
           }};

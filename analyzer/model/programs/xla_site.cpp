@@ -56,6 +56,7 @@ std::string module_of_name_stack(std::string_view stack) {
   stack = scanning::before(stack, ";");
   stack = stack.substr(0, stack.rfind('/') + 1);
   std::string module;
+  std::string_view outer;
   while (!stack.empty()) {
     std::string_view part = scanning::take_until(stack, '/');
     for (bool is_wrapped = true; is_wrapped;) {
@@ -63,8 +64,9 @@ std::string module_of_name_stack(std::string_view stack) {
                    (part.starts_with("jvp(") || part.starts_with("transpose(") || part.starts_with("vmap("));
       if (is_wrapped) part = scanning::after(part.substr(0, part.size() - 1), "(");
     }
-    // An einsum's formula is no module.
-    if (!part.empty() && !scanning::contains(part, "->")) module.append(module.empty() ? "" : "/").append(part);
+    // An einsum's formula is no module, and Flax names one again when it calls its base class.
+    if (part.empty() || scanning::contains(part, "->") || part == outer) continue;
+    module.append(module.empty() ? "" : "/").append(outer = part);
   }
   return module;
 }

@@ -40,10 +40,8 @@ struct ConvolutionAttributes {
   int weights;
   int output;
 };
-constexpr auto kConvolutionAttributes =
-    std::to_array<ConvolutionAttributes>({{"convolution", 704, 703, 705},
-                                          {"convolution's input gradient", 710, 709, 711},
-                                          {"convolution's weight gradient", 716, 715, 717}});
+constexpr auto kConvolutionAttributes = std::to_array<ConvolutionAttributes>(
+    {{"convolution", 704, 703, 705}, {"input_gradient", 710, 709, 711}, {"weight_gradient", 716, 715, 717}});
 
 // Any descriptor, with only what bears on the work.
 struct GraphPart {
@@ -84,7 +82,7 @@ class GraphWork {
       if (products_ == 0) is_square_ = output.sizes.size() >= 2 && output.sizes.back() == output.sizes.end()[-2];
       add_product(products_ == 0   ? "product"
                   : products_ == 1 ? "attention"
-                                   : "attention's gradients",
+                                   : "attention_gradients",
                   2 * volume_of(output.sizes) * static_cast<double>(left.sizes.back()), left);
     }
     if (const CudnnTensor query = operation.tensor_at(kQuery), key = operation.tensor_at(kKey); key.sizes.size() == 4) {
@@ -104,7 +102,7 @@ class GraphWork {
   }
 
   DescribedCall finish(std::map<std::string, spool::HashedBytes>& names) {
-    const std::string name = products_ > 0 ? std::string("cudnnBackendExecute (") + kind_ + ")" : "cudnnBackendExecute";
+    const std::string name = std::string("cudnn::") + kind_;
     DescribedCall call{&names.try_emplace(name, name).first->second};
     Operands operands(call.inputs);
     for (const auto& [tensor, share] : tensors_) operands.add(tensor.type, tensor.sizes, share);
@@ -132,7 +130,7 @@ class GraphWork {
       tensors_.emplace_back(part.tensor, share);
   }
 
-  const char* kind_ = "";
+  const char* kind_ = "graph";
   int products_ = 0;
   double flops_ = 0;
   std::optional<NumberType> type_;
@@ -202,7 +200,7 @@ void hook_cudnn_graphs(Library& library) {
   });
   // (handle, plan, ...)
   for (const char* name : {"cudnnBackendExecute", "cudnnBackendPopulateCudaGraph"}) {
-    library.add_operator(name, "cudnnBackendExecute", [](const Arguments& given, DescribedCall& call) {
+    library.add_operator(name, "cudnn::graph", [](const Arguments& given, DescribedCall& call) {
       auto& all = spool::immortal<GraphParts>();
       const std::lock_guard lock(all.mutex);
       const auto found = all.by_descriptor.find(given.pointer(1));

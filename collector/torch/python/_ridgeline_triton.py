@@ -27,6 +27,8 @@ def mark_launches(
     leave = torch.autograd._record_function_with_args_exit
     profiler_is_on = torch.autograd._profiler_enabled
     recordable = (torch.Tensor, int, float)
+    with_gil = ctypes.PyDLL(collector._name)
+    begin_launch, end_launch = with_gil.ridgeline_torch_begin_launch, with_gil.ridgeline_torch_end_launch
     collector.ridgeline_torch_put_document.restype = ctypes.c_int64
 
     class MarkedLauncher:
@@ -46,23 +48,32 @@ def mark_launches(
             return getattr(object.__getattribute__(self, "_launcher"), name)
 
         def __call__(self, *given: Any) -> Any:
-            call = None
-            try:
-                if not is_dormant.value and not profiler_is_on():
-                    arguments = given[len(given) - self._count :]
-                    # A descriptor stands for its tensor.
-                    inputs = [
-                        each if isinstance(each, recordable) else getattr(each, "base", None) for each in arguments
-                    ]
-                    stated = self._stated.of(given[:3], arguments) if self._stated else (UNKNOWN, UNKNOWN)
-                    call = enter(self._name, *inputs, [self._ir, *given[:3], *stated])
-            except Exception:
-                call = None
+            if is_dormant.value:
+                return self._launcher(*given)
+            is_early = begin_launch()
+            call = None if is_early else self._enter(given)
             try:
                 return self._launcher(*given)
             finally:
+                if is_early:
+                    try:
+                        call = self._enter(given)
+                    finally:
+                        end_launch()
                 if call is not None:
                     leave(call)
+
+        def _enter(self, given: Sequence[Any]) -> Any:
+            try:
+                if profiler_is_on():
+                    return None
+                arguments = given[len(given) - self._count :]
+                # A descriptor stands for its tensor.
+                inputs = [each if isinstance(each, recordable) else getattr(each, "base", None) for each in arguments]
+                stated = self._stated.of(given[:3], arguments) if self._stated else (UNKNOWN, UNKNOWN)
+                return enter(self._name, *inputs, [self._ir, *given[:3], *stated])
+            except Exception:
+                return None
 
     def wrap_launchers(compiler: ModuleType) -> None:
         with contextlib.suppress(AttributeError):
