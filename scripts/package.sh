@@ -18,7 +18,8 @@ build() {
 # Of the libraries that the tarball holds, in whole or in part.
 gather_licenses() {
   local prefix=$1 package folder
-  for package in cli11 fmt icu libgcc libsqlite libstdcxx libzlib muparser nlohmann_json simdjson zstd; do
+  for package in bzip2 cli11 elfutils fmt icu libgcc liblzma libsqlite libstdcxx libzlib muparser nlohmann_json \
+    simdjson zstd; do
     # Only some builds of SQLite bring ICU.
     [[ $package != icu || -e $prefix/lib/libicuuc.so ]] || continue
     folder=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$prefix/conda-meta/$package"-[0-9]*.json)
@@ -57,9 +58,9 @@ case ${1:-} in
     scripts/setup.sh
     prefix=$PWD/.deps/portable
     platform=linux-$(uname -m | sed s/x86_64/64/)
-    [[ -d $prefix/licenses ]] || micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
+    [[ -d $prefix/licenses/elfutils ]] || micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
       "gxx_impl_$platform=13" "sysroot_$platform=$oldest_glibc" libsqlite zlib zstd fmt simdjson muparser cli11 \
-      nlohmann_json opencl-headers
+      nlohmann_json opencl-headers elfutils
     gather_licenses "$prefix"
     borrow_libiberty "$prefix"
     # conda's compiler would write this machine's prefix into the search path of all that it links.
