@@ -30,6 +30,8 @@ Report make_modules(ReportContext& context) {
   const Shown passes = trains ? Shown::unless_cramped : Shown::never;
   const auto describe = [&](RowBuilder row, const ModuleNode& node) {
     const bool has_rate = node.flops > 0 && node.gpu_ns > 0;
+    // Copies and communication outside any module belong to no pass of the model.
+    const auto of_pass = [&](int64_t ns) { return is_for_people && node.path.empty() ? Value() : Value(ns); };
     row.stands_for(node.members)
         .add("module", text_or_unknown(node.path))
         .add("name", text_or_unknown(node.name))
@@ -38,8 +40,8 @@ Report make_modules(ReportContext& context) {
         .add("gpu_total_ns", node.gpu_ns, Unit::ns, "GPU time")
         .add("share", ratio(node.gpu_ns, tree.gpu_ns), Unit::fraction, "Share")
         .add("self_gpu_ns", node.self_gpu_ns, Unit::ns, "Self", Shown::if_room)
-        .add("forward_ns", node.forward_ns, Unit::ns, "Forward", passes)
-        .add("backward_ns", node.backward_ns, Unit::ns, "Backward", passes)
+        .add("forward_ns", of_pass(node.forward_ns), Unit::ns, "Forward", passes)
+        .add("backward_ns", of_pass(node.backward_ns), Unit::ns, "Backward", passes)
         .add("calls", node.calls, Unit::count, "Operators", Shown::if_room)
         .add("flops", value_of(node.flops))
         .add("flops_per_s", has_rate ? Value(1e9 * *node.flops / static_cast<double>(node.gpu_ns)) : Value(),

@@ -34,9 +34,8 @@ std::string achieved(const RooflineRow& row) {
   const bool is_arithmetic = row.verdict.least_ns || row.verdict.beats_memory ? row.verdict.compute_takes_longer
                                                                               : work.is_product || !work.bytes;
   const std::optional<double> rate = is_arithmetic ? row.per_second(work.flops) : row.bandwidth();
-  if (!rate) return "";
-  return is_arithmetic ? for_people(*rate, Unit::flops_per_s)
-                       : (row.basis == Basis::footprint ? "<= " : "") + for_people(*rate, Unit::bytes_per_s);
+  if (!rate || (!is_arithmetic && row.basis == Basis::footprint && !row.verdict.least_ns)) return "";
+  return for_people(*rate, is_arithmetic ? Unit::flops_per_s : Unit::bytes_per_s);
 }
 
 std::string notes_on(const RooflineRow& row, bool has_several_bases) {

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "collector/spool/thread.h"
+
 namespace ridgeline::nvtx {
 namespace {
 
@@ -90,7 +92,8 @@ void begin_operator(bool ends_group) {
   spool::add_integer(inputs, communicator.ranks);
   spool::add_integer(inputs, static_cast<int64_t>(messages.communicator));
   const size_t size = inputs.copy(nccl.inputs.data(), nccl.inputs.size());
-  nccl.open.open(spool::OperatorKind::library_call, *messages.name, {nccl.inputs.data(), size});
+  nccl.open.open(spool::OperatorKind::library_call, *messages.name, {nccl.inputs.data(), size},
+                 spool::this_thread().sites.find());
   nccl.open.record();
   nccl.depth_of_operator = nccl.depth;
 }

@@ -69,6 +69,8 @@ def test_a_linked_programs_calls_have_their_changing_sizes_and_their_lines():
     lines = [(str(SOLVER), line) for line in (*3 * step, solver_line("freed"))]
     assert trace.sql("SELECT file, line FROM kernels ORDER BY start_ns") == lines
     assert "solver.cpp:" in trace.analyze("kernels")
+    by_line = {row["line"]: row["self_gpu_ns"] for row in trace.rows("ops", "--by", "source") if row["self_gpu_ns"]}
+    assert by_line == {**dict.fromkeys(step, 300), solver_line("freed"): 100}
 
 
 def test_a_program_without_lines_has_none():

@@ -35,3 +35,14 @@ def test_most_kernel_time_has_a_bound_and_none_beats_its_roof(job, least):
 def test_products_have_the_flops_of_the_programs_shapes(job, flops):
     products = step_of(job).rows("roofline", "--match", "[gG]emm|Matmul|product")
     assert sum(row["flops"] for row in products) == flops
+
+
+@pytest.mark.parametrize("name", ["tiled_product", "triton::tiled_product", "*"])
+def test_declared_flops_keep_the_type_of_the_operator(name):
+    trace = step_of("triton_kernels")
+    modelled, declared = (
+        trace.rows("roofline", "--match", "tiled", *options)[0]
+        for options in ((), ("--work", f"{name}: flops=2*4096^3"))
+    )
+    assert declared["basis"] == ("modelled" if name == "*" else "declared")
+    assert [declared[key] for key in ("type", "flops")] == [modelled[key] for key in ("type", "flops")]

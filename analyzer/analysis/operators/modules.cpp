@@ -16,6 +16,7 @@ char separator_in(std::string_view path) { return path.find_first_of("/(") != st
 struct Branch {
   ModuleNode own;  // without the branches inside it
   char separator = '.';
+  int64_t instances = 0;  // the modules that it stands for
   std::map<std::string, Branch> inside;
 
   Branch& at(std::string_view path) {
@@ -25,6 +26,7 @@ struct Branch {
       const std::string_view part = depth < kDeepestModule ? path.substr(0, path.find(between)) : path;
       branch = &branch->inside[std::string(part)];
       branch->separator = between;
+      branch->instances = 1;
       path.remove_prefix(std::min(path.size(), part.size() + 1));
     }
     return *branch;
@@ -42,6 +44,7 @@ void add_totals(ModuleNode& sum, const ModuleNode& part) {
 void merge_branches(Branch& into, const Branch& other) {
   add_totals(into.own, other.own);
   into.separator = other.separator;
+  into.instances += other.instances;
   for (const auto& [name, branch] : other.inside) merge_branches(into.inside[name], branch);
 }
 
@@ -59,8 +62,8 @@ void merge_layers(Branch& parent) {
     std::string name = kind.first + "*";
     while (parent.inside.contains(name)) name += '*';
     Branch& merged = parent.inside[name];
-    merged.own.layers = std::ssize(names);
     for (const std::string& each : names) merge_branches(merged, parent.inside.extract(each).mapped());
+    merged.own.layers = merged.instances;
   }
   for (auto& [name, branch] : parent.inside) merge_layers(branch);
 }

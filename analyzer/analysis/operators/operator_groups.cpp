@@ -20,6 +20,9 @@ class OperatorGroups {
     for (const auto& [key, totals] : selection.indirect_work_totals()) {
       known(key.path) ? add_replays(key.path, totals) : add_without_operator(totals);
     }
+    if (grouping == OperatorGrouping::source) {
+      for (const auto& [key, totals] : selection.path_totals()) move_to_its_launch(key.path, totals);
+    }
   }
 
   std::vector<OperatorGroup> take() {
@@ -68,6 +71,17 @@ class OperatorGroups {
   void add_without_operator(const IndirectWorkTotals& work) {
     groups_[{}] = {.totals = {.calls = work.calls, .self_gpu_ns = work.gpu_ns, .gpu_ns = work.gpu_ns},
                    .members = {.labels = {kUnknown}}};
+  }
+
+  // A native program's own kernels have no operator, but the calls that launch them have lines.
+  void move_to_its_launch(Id path, const PathTotals& work) {
+    const Id label = path > 0 ? trace_.operator_path(path)[0].label : kUnknown;
+    if (!known(label) || trace_.label(label).kind != SliceKind::call || !known(trace_.label(label).site)) return;
+    const int64_t ns = work.gpu_ns + work.waiting_ns;
+    group_of(label).totals.merge(
+        {.calls = trace_.header().has_operators() ? 0 : work.calls, .self_gpu_ns = ns, .gpu_ns = ns});
+    groups_[{}].totals.merge({.calls = -work.calls, .self_gpu_ns = -ns, .gpu_ns = -ns});
+    if (groups_[{}].totals.calls <= 0) groups_.erase(groups_.find({}));
   }
 
   const Trace& trace_;

@@ -187,8 +187,9 @@ class Gathering {
                  totals.calls);
     } else if (declared && declared->declaration != facts.declaration) {
       used_.insert(declared->declaration->kernel);
-      add_to_operator(key, totals, *declared);
-    } else if (facts.declaration != nullptr && (!owner || takes_declared_kernels(*owner))) {
+      add_to_operator(key, totals, with_rest_of_model(*declared, *owner));
+    } else if (facts.declaration != nullptr && (!owner || takes(*owner, *facts.declaration))) {
+      if (owner && !facts.declaration->type) arithmetic_of_declared_[key] = arithmetic_of(*owner);
       used_.insert(facts.declaration->kernel);
       declared_[key] = facts.declaration;
       totals_of_declared_[key] = totals;
@@ -202,9 +203,29 @@ class Gathering {
   }
 
   // What the user says of a kernel goes before what was worked out from its IR or its library's call.
-  bool takes_declared_kernels(const Owners::Owner& owner) const {
+  bool takes(const Owners::Owner& owner, const Declaration& of_kernel) const {
+    const bool is_exact = of_kernel.kernel.find('*') == std::string::npos;
     return owner.level.pass != Pass::compilation &&
-           (!owner.work || !has_cost_model(trace_.text(trace_.label(owner.level.label).name)));
+           (!owner.work || (is_exact && !has_cost_model(trace_.text(trace_.label(owner.level.label).name))));
+  }
+
+  // Only its type, and whether it is a product.
+  Work arithmetic_of(const Owners::Owner& owner) {
+    if (owner.work) return {.type = owner.work->type, .is_product = owner.work->is_product};
+    for (const OperatorInput& input : *operators_.of(owner.level.label).inputs) {
+      if (const std::optional<ElementType> type = element_type_named(input.type)) return {.type = type->in_products};
+    }
+    return {};
+  }
+
+  static Owners::Owner with_rest_of_model(Owners::Owner declared, const Owners::Owner& modelled) {
+    if (!declared.work || !modelled.work || declared.level.label != modelled.level.label) return declared;
+    Work work = *modelled.work;
+    if (declared.work->flops) work.flops = declared.work->flops;
+    if (declared.work->bytes) work.bytes = declared.work->bytes;
+    work.type = declared.declaration->type.value_or(work.type);
+    declared.work = work;
+    return declared;
   }
 
   RooflineRow& add_kernel(const PathKey& key, const PathTotals& totals, Basis basis) {
@@ -223,7 +244,10 @@ class Gathering {
     const Basis basis = declared.problem.empty() ? Basis::declared : Basis::unknown;
     RooflineRow& row = add_kernel(key, totals, footprint ? Basis::footprint : basis);
     add_work(row, {.bytes = footprint}, totals.calls);
-    add_work(row, declared.work, 1);
+    Work work = declared.work;
+    if (const auto found = arithmetic_of_declared_.find(key); found != arithmetic_of_declared_.end())
+      std::tie(work.type, work.is_product) = std::tie(found->second.type, found->second.is_product);
+    add_work(row, work, 1);
     work_.back().flops = declared.work.flops;
     row.problem = declared.problem;
     row.lacks_arguments = declared.lacks_arguments;
@@ -298,6 +322,7 @@ class Gathering {
   TotalsMap<SampledTotals> sampled_;
   KeyedMap<PathKey, const Declaration*> declared_;
   TotalsMap<PathTotals> totals_of_declared_;
+  KeyedMap<PathKey, Work> arithmetic_of_declared_;
   std::set<std::string> used_;
   RowSet rows_{totals_.size()};
   std::vector<Roofline::GatheredWork> work_;

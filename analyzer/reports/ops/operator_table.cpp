@@ -103,7 +103,8 @@ Report make_operator_table(ReportContext& context) {
   Report report{.table = operators_table(operators, grouping, filter),
                 .if_empty = "No operators.",
                 .width_without_terminal = kWidthOfAllColumns};
-  if (!header.has_operators()) {
+  const auto has_line = [](const OperatorGroup& group) { return !group.site.file.empty(); };
+  if (!header.has_operators() && std::ranges::none_of(operators.groups, has_line)) {
     report.if_empty +=
         " They come from PyTorch's traces, and from PyTorch programs recorded without --no-ops whose Python reads "
         "PYTHONPATH as prof-run set it.";

@@ -165,9 +165,7 @@ class Explainer {
   [[nodiscard]] std::string tiles() const {
     if (!known(name_.tile[0])) return {};
     if (!launches_.tiling)
-      return fmt::format(
-          "Each is {}x{}. How well they are filled is unknown, because the trace does not give the output's size.",
-          name_.tile[0], name_.tile[1]);
+      return fmt::format("Each is {}x{}. How well they are filled is not known.", name_.tile[0], name_.tile[1]);
     const auto& [output, count, fill] = *launches_.tiling;
     const bool is_product = output.role == TiledOutput::Role::product;
     return fmt::format("{} {}x{}{}{}. That takes {} of {}x{}, and fills {} of {}.{}",
@@ -217,7 +215,7 @@ class Explainer {
       case Bound::unknown: break;
     }
     const std::string command = command_for_work(trace_, row);
-    const bool lacks_roofs = row.basis != Basis::unknown && !row.verdict.least_ns;
+    const bool lacks_roofs = row.basis != Basis::unknown && !row.roofs->memory && !row.verdict.least_ns;
     return "Unknown." + reach + (lacks_roofs ? " `prof-run --calibrate` measures the device's roofs." : "") +
            (command.empty() ? "" : " To supply its work: " + command);
   }

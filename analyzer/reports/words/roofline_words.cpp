@@ -63,8 +63,8 @@ void add_caveats(const Roofline& roofline, Lines& lines) {
   add("`prof-run --counters` measures what such a kernel really moves.", [](const RooflineRow& row) {
     return row.verdict.bound == Bound::neither && row.measurement.status == Sampling::no_counters;
   });
-  add("Footprint: the bytes are all of the memory that the kernel was given. It may touch less, so its rate is at most "
-      "this.",
+  add("Footprint: the bytes are all of the memory that the kernel was given, counted once. It may touch less, or both "
+      "read and write it, so its rate is only a guide.",
       [](const RooflineRow& row) { return row.basis == Basis::footprint; });
   add("A row that fits in cache and beats the memory's roof needs the cache's, which `prof-run --calibrate` measures.",
       [](const RooflineRow& row) { return row.verdict.beats_memory && !row.verdict.least_ns; });
@@ -251,8 +251,8 @@ Lines coverage_in_words(const Roofline& roofline) {
                              : fmt::format("Work is known for {} of the {} of kernel time: {}.",
                                            format_share(roofline.totals.covered_ns, all_ns), format_duration(all_ns),
                                            fmt::join(shares, ", "))};
-  if (const int64_t ns = roofline.totals.unbounded_footprint_ns; ns > 0)
-    lines[0] += fmt::format(" {} has only a footprint.", format_share(ns, all_ns));
+  if (const int64_t ns = roofline.totals.unbounded_footprint_ns; 100 * ns >= all_ns)
+    lines[0] += fmt::format(" For {} a footprint gives no bound.", format_share(ns, all_ns));
   if (roofline.totals.by_bound.at(static_cast<size_t>(Bound::communication)) > 0)
     lines[0] += " That leaves out communication.";
   if (const std::string split = split_by_bound(roofline); !split.empty()) lines.push_back("Bound by: " + split + ".");
