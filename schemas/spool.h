@@ -158,7 +158,8 @@ enum class RecordType : uint16_t {
   operator_end,
   sample,
   tensor_memory,
-  process_group
+  process_group,
+  stream_wait
 };
 
 struct RecordHeader {
@@ -218,6 +219,22 @@ struct Call {
   uint8_t captured : 1;         // it became a graph node instead of running
 };
 static_assert(sizeof(Call) == 40);
+
+// A call that makes a stream wait for an event of another.
+struct StreamWait {
+  static constexpr RecordType kType = RecordType::stream_wait;
+  RecordHeader header;
+  int32_t tid;
+  int64_t start_ns;
+  int64_t end_ns;
+  int64_t correlation;
+  int64_t awaited_correlation;  // of the call that recorded the event
+  uint32_t stream;
+  uint32_t awaited_stream;
+  Ref name;
+  Api api;
+  std::array<uint8_t, 3> unused;
+};
 
 enum class SpanKind : uint8_t { call, range, process_range, mark };
 enum class PayloadType : uint8_t { none, signed_integer, unsigned_integer, real, text };

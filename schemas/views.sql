@@ -112,7 +112,12 @@ FROM _lanes l CROSS JOIN slice_events e ON e.lane = l.lane CROSS JOIN labels b O
 CREATE VIEW slices AS
 SELECT id, rank, host, name, category, domain, start_ns, end_ns, duration_ns, self_ns, pid, tid, depth, parent_id,
   correlation, arguments, gpu_ns, gpu_start_ns, gpu_end_ns, forward_id, file, line, module, stack
-FROM _slices WHERE track_kind <> 1 AND kind <> 5;
+FROM _slices WHERE track_kind <> 1 AND kind < 5;
+
+CREATE VIEW samples AS
+SELECT rank, host, pid, tid, start_ns, end_ns, duration_ns, category AS state, name AS function, file, line,
+  domain AS leaf, stack
+FROM _slices WHERE track_kind = 6;
 
 CREATE VIEW async_slices AS
 SELECT id, rank, host, name, category, domain, start_ns, end_ns, duration_ns, pid, arguments,

@@ -17,9 +17,22 @@ constexpr int64_t value_or(int64_t value, int64_t fallback) { return known(value
 inline constexpr int32_t kApplicationId = 0x52444c4e;  // "RDLN"
 inline constexpr int32_t kFormatVersion = 2;
 
-enum class TrackKind : int64_t { thread = 0, async = 1, stream = 2, counter = 3, memory = 4, overhead = 5 };
+enum class TrackKind : int64_t {
+  thread = 0,
+  async = 1,
+  stream = 2,
+  counter = 3,
+  memory = 4,
+  overhead = 5,
+  samples = 6
+};
 
-enum class SliceKind : int64_t { generic = 0, call = 1, range = 2, op = 3, overhead = 4, mark = 5 };
+// A sample lasts while its thread's stack and state stay the same. Its name is its function, its category its state and
+// its domain its innermost frame. It has the role of a wait if the thread waits for another.
+enum class SliceKind : int64_t { generic = 0, call = 1, range = 2, op = 3, overhead = 4, mark = 5, sample = 6 };
+
+enum class ThreadState { running, gil, blocked, descheduled };
+inline constexpr std::array kThreadStateNames{"running", "gil", "blocked", "descheduled"};
 
 // A flow's end belongs to the slice around it, or to the next one on its thread.
 enum class FlowStep : int64_t { start = 0, step = 1, end = 2, end_at_next_slice = 3 };

@@ -52,6 +52,7 @@ void add_options(CLI::App& command, const ReportOptions& declared, Options& opti
     switch (option.kind) {
       case ReportOption::Kind::text:
         add_text(command, option.flag, option.help, take)->type_name(option.value_name)->required(option.is_required());
+        if (option.may_repeat) command.get_option(option.flag)->join('\n');
         break;
       case ReportOption::Kind::toggle: command.add_flag_callback(option.flag, [take] { take({}); }, option.help); break;
       case ReportOption::Kind::choice: add_choice(command, option.flag, option.help, names, take); break;

@@ -93,8 +93,10 @@ class ChromeWriter {
     };
     const auto add_memory = [&](const MemoryRow& row) { write_memory(row); };
     // What began before the selected time and reaches into it belongs in the picture.
-    trace_.scan_last_before<SliceRow>(trace_.lanes_of<SliceRow>(), time.from, add_slice);
-    trace_.scan<SliceRow>(trace_.lanes_of<SliceRow>(), time, add_slice);
+    std::vector<Id> lanes = trace_.lanes_of<SliceRow>();
+    std::erase_if(lanes, [&](Id lane) { return header_.track_of(lane).kind == TrackKind::samples; });
+    trace_.scan_last_before<SliceRow>(lanes, time.from, add_slice);
+    trace_.scan<SliceRow>(lanes, time, add_slice);
     selection_.for_each_running_at(time.from, add_work);
     trace_.scan<WorkRow>(trace_.lanes_of<WorkRow>(), time, add_work);
     trace_.scan_last_before<MemoryRow>(trace_.lanes_of<MemoryRow>(), time.from, add_memory);

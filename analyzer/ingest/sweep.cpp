@@ -81,6 +81,11 @@ bool Sweep::yields(const Event& event, const SliceEvent& slice, TrackState& stat
 }
 
 void Sweep::add(const Event& event, const SliceEvent& slice, TrackState& state) {
+  if (slice.kind == SliceKind::sample) {
+    require_order(state.last_start, event.start);
+    state.stack.open(event, slice, ++last_id_);
+    return;
+  }
   note_host_time(event, state);
   if ((slice.flags & kMayYield) != 0 && !known(slice.end) && yields(event, slice, state))
     return state.left_out.push_back(slice.correlation);

@@ -1,23 +1,47 @@
 // The `advice` report.
+#include <fmt/ranges.h>
+
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/phrases.h"
 #include "analyzer/reports/advice/rulebook.h"
 #include "analyzer/reports/context.h"
 #include "analyzer/reports/step_columns.h"
+#include "analyzer/reports/words/idle_words.h"
 #include "analyzer/reports/words/step_words.h"
 
 namespace ridgeline {
 namespace {
 
-std::string why_no_finding(const StepGroup& usual) {
+// Empty if the rules could judge nearly all of a step.
+std::string unjudged_in_words(const Advice& advice) {
+  constexpr double kNotableShare = 0.1;
+  std::vector<std::string> parts;
+  if (advice.unjudged_kernel_ns > kNotableShare * advice.measured_ns)
+    parts.push_back(fmt::format("{} of kernels whose work is unknown (see `prof-analyze roofline`)",
+                                format_duration(advice.unjudged_kernel_ns)));
+  if (advice.unjudged_idle_ns > kNotableShare * advice.measured_ns)
+    parts.push_back(
+        fmt::format("{} in which the GPU waits for host code that has no name here (see `prof-analyze idle`)",
+                    format_duration(advice.unjudged_idle_ns)));
+  return parts.empty() ? "" : fmt::format("No rule could judge {}.", fmt::join(parts, ", or "));
+}
+
+std::string why_no_finding(const StepGroup& usual, const Advice& advice) {
   if (!known(usual.last.device))
     return "Advice is about GPU work, and there is none. `prof-analyze ops` shows the host's time.";
-  const int64_t unexplained_ns = unexplained_idle_ns(usual);
-  if (5 * unexplained_ns < usual.ledger.span_ns()) return "Nothing was found that would save 5% of a step.";
-  return fmt::format(
-      "No rule applies, but the GPU waits {} a step for the program's own work on the host. `prof-analyze ranges` and "
-      "`ops` show what that is.",
-      format_duration(usual.mean(unexplained_ns)));
+  if (!is_close_to_measured(advice.replayed_ns, advice.measured_ns))
+    return "No rule applies. " + replay_error_in_words(advice.replayed_ns, advice.measured_ns);
+  const std::string unjudged = unjudged_in_words(advice);
+  return "No rule would save 5% of a step. " +
+         (unjudged.empty() ? "`prof-analyze critical` shows what decides its length." : unjudged);
+}
+
+Table totals_of_advice(const ProcessSteps* run, const Advice& advice, const Utilisations& utilisations) {
+  return totals_of_steps(run, run != nullptr && run->main() != nullptr ? growth_of(*run) : std::nullopt, utilisations,
+                         advice.is_sampled, [&](RowBuilder& row) {
+                           row.add("unjudged_ns",
+                                   int64_t{std::llround(advice.unjudged_idle_ns + advice.unjudged_kernel_ns)});
+                         });
 }
 
 Report make_advice(ReportContext& context) {
@@ -26,7 +50,7 @@ Report make_advice(ReportContext& context) {
   if (!found || found->main() == nullptr) {
     const std::optional<Phase> phase = context.steps.phase;
     return {.table = findings_table({}, 0, context.rows),
-            .totals = totals_of_steps(found ? &*found : nullptr, std::nullopt, {}),
+            .totals = totals_of_advice(found ? &*found : nullptr, {}, {}),
             .if_empty = found && found->totals().steps > 0 ? "These steps are all warm-up, which gets no advice."
                         : phase ? fmt::format("Advice is about steps, and there are none of {} here.", name_of(*phase))
                                 : kNoSteps};
@@ -34,13 +58,15 @@ Report make_advice(ReportContext& context) {
   const ProcessSteps& run = *found;
   const StepGroup& usual = *run.main();
   const Roofline roofline = roofline_of(selection, context.request.declared);
-  const auto [findings, is_sampled] = advice_of(run, roofline);
+  const Advice advice = advice_of(run, roofline);
+  const std::vector<Finding>& findings = advice.findings;
   const Utilisations utilisations = utilisations_of(run, roofline);
   Report report{findings_table(findings, usual.unrecorded_mean_ns(), context.rows),
-                totals_of_steps(&run, growth_of(run), utilisations, is_sampled),
+                totals_of_advice(&run, advice, utilisations),
                 {conclusion_of_steps(run, usual, utilisations)}};
   if (report.table.rows.empty()) {
-    report.blocks.push_back(findings.empty() ? Block(Notes{Notes::Role::remark, {why_no_finding(usual)}}) : Rows{});
+    report.blocks.push_back(findings.empty() ? Block(Notes{Notes::Role::remark, {why_no_finding(usual, advice)}})
+                                             : Rows{});
     return report;
   }
   std::vector<size_t> shown;
@@ -48,9 +74,15 @@ Report make_advice(ReportContext& context) {
   Findings block = findings_block(run, findings, shown);
   block.are_the_rows = true;
   report.blocks.emplace_back(std::move(block));
-  report.blocks.emplace_back(footing(
-      {fmt::format("Savings are estimates, and they overlap. Shares are of the {} that {} takes without a profiler.",
-                   format_duration(usual.unrecorded_mean_ns()), run.repeats() ? "the mean step" : "the run")}));
+  std::vector<std::string> notes{
+      is_close_to_measured(advice.replayed_ns, advice.measured_ns)
+          ? fmt::format(
+                "Savings are estimates, and they overlap. Shares are of the {} that {} takes without a profiler.",
+                format_duration(usual.unrecorded_mean_ns()), run.repeats() ? "the mean step" : "the run")
+          : replay_error_in_words(advice.replayed_ns, advice.measured_ns),
+      unjudged_in_words(advice)};
+  std::erase(notes, "");
+  report.blocks.emplace_back(footing(notes));
   return report;
 }
 

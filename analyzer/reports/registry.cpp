@@ -15,6 +15,8 @@ const std::vector<ReportKind>& report_kinds() {
       REPORT(summary),
       REPORT(steps),
       REPORT(advice),
+      REPORT(idle),
+      REPORT(critical),
       REPORT(kernels),
       REPORT(ops),
       REPORT(modules),

@@ -29,6 +29,7 @@ struct ReportOption {
   const char* example = "";
   std::vector<Choice> choices;  // the default first
   std::vector<std::string> excludes;
+  bool may_repeat = false;  // and then its values are the lines of one text
 
   [[nodiscard]] bool is_required() const { return flag[0] != '-'; }
 };

@@ -30,7 +30,8 @@ Value phases_cell(const RunTotals& totals, const Utilisations& utilisations) {
 }  // namespace
 
 Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>& growth,
-                      const Utilisations& utilisations, bool is_sampled) {
+                      const Utilisations& utilisations, bool is_sampled,
+                      const std::function<void(RowBuilder&)>& add_more) {
   const RunTotals whole = run != nullptr ? RunTotals(run->totals()) : RunTotals();
   const bool has_main = run != nullptr && run->main() != nullptr;
   const GroupTotals main = has_main ? GroupTotals(*run->main()) : GroupTotals{.count = 1};
@@ -52,6 +53,7 @@ Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>
         .add("memory_growth_bytes", growth ? Value(growth->bytes_per_step) : Value())
         .add("phases", phases_cell(whole, utilisations));
     add_utilisation(row, utilisations, has_main ? std::optional(main.last.activity) : std::nullopt);
+    if (add_more) add_more(row);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "analyzer/analysis/kernels/kernel_lines.h"
 #include "analyzer/analysis/summary/overview.h"
+#include "analyzer/analysis/waiting/host_samples.h"
 #include "analyzer/base/text.h"
 #include "analyzer/reports/advice/phrases.h"
 #include "analyzer/reports/advice/rulebook.h"
@@ -13,6 +14,7 @@
 #include "analyzer/reports/step_columns.h"
 #include "analyzer/reports/summary/step_work.h"
 #include "analyzer/reports/words/device_words.h"
+#include "analyzer/reports/words/idle_words.h"
 #include "analyzer/reports/words/memory_words.h"
 #include "analyzer/reports/words/roofline_words.h"
 #include "analyzer/reports/words/step_words.h"
@@ -163,6 +165,12 @@ void lead_with_steps(const ProcessSteps& run, const Roofline& roofline, SummaryL
     const Utilisations utilisations = utilisations_of(run, roofline, &work);
     lead = {conclusion_of_steps(run, steady, utilisations), bars_of_step(steady, work)};
     lead.utilisations = utilisations;
+    if (const std::string named =
+            has_host_samples(run.trace().header()) && 10 * steady.ledger[Account::idle] > steady.ledger.span_ns()
+                ? functions_in_words(idle_time_of(run))
+                : "";
+        !named.empty() && !lead.bars.bars.empty())
+      lead.bars.bars.back().functions = named;
     lead.bars.note = other_kinds_in_words(run.totals(), utilisations);
     if (run.trace().header().has_operators()) lead.operators = operators_per_step(run.trace(), work);
   } else if (run.repeats() && !known(steady.last.device)) {

@@ -109,33 +109,49 @@ TimeByCause Accounts::host_time(Id track, TimeRange time) const {
   return times;
 }
 
-void Accounts::add_idle(const DeviceStretch& stretch, TimeRange time, Ledger& ledger) const {
+std::pair<Id, TimeRange> Accounts::wait_for_host(const DeviceStretch& stretch, TimeRange time) {
   const DeviceWork* next = stretch.next;
   const bool has_launch = next != nullptr && next->has_launch();
   const bool is_ahead = has_launch && next->start >= time.to;
-  const int64_t queued_ns = is_ahead ? std::clamp(next->launch.to, time.from, time.to) : time.to;
-  if (queued_ns > time.from) {
-    const TimeByCause host = host_time(has_launch ? next->launch_track : kUnknown, {time.from, queued_ns});
+  return {has_launch ? next->launch_track : kUnknown,
+          {time.from, is_ahead ? std::clamp(next->launch.to, time.from, time.to) : time.to}};
+}
+
+void Accounts::add_idle(const DeviceStretch& stretch, TimeRange time, Ledger& ledger) const {
+  const auto [track, unlaunched] = wait_for_host(stretch, time);
+  if (unlaunched.to > time.from) {
+    const TimeByCause host = host_time(track, unlaunched);
     for (size_t i = 0; i < host.size(); ++i) ledger.idle_by_cause[i] += host[i];
   }
-  ledger.idle_by_cause.at(static_cast<size_t>(IdleCause::device_gap)) += time.to - queued_ns;
+  ledger.idle_by_cause.at(static_cast<size_t>(IdleCause::device_gap)) += time.to - unlaunched.to;
+}
+
+const std::vector<Accounts::DeviceStretch>& Accounts::stretches_of(Id device) const {
+  static const std::vector<DeviceStretch> kUnused{{kUnknown, Account::idle, nullptr}};
+  const auto found = devices_.find(device);
+  return found != devices_.end() ? found->second : kUnused;
+}
+
+std::vector<std::pair<Id, TimeRange>> Accounts::waits_for_host(Id device, TimeRange time) const {
+  std::vector<std::pair<Id, TimeRange>> waits;
+  for_each_part(stretches_of(device), time, [&](const DeviceStretch& stretch, TimeRange part) {
+    if (stretch.account == Account::idle) waits.push_back(wait_for_host(stretch, part));
+  });
+  return waits;
 }
 
 Ledger Accounts::ledger(Id device, TimeRange time) const {
-  static const std::vector<DeviceStretch> kUnused{{kUnknown, Account::idle, nullptr}};
-  const auto found = devices_.find(device);
   Ledger ledger;
-  for_each_part(found != devices_.end() ? found->second : kUnused, time,
-                [&](const DeviceStretch& stretch, TimeRange part) {
-                  ledger.accounts.at(static_cast<size_t>(stretch.account)) += part.to - part.from;
-                  if (stretch.account == Account::idle) add_idle(stretch, part, ledger);
-                });
+  for_each_part(stretches_of(device), time, [&](const DeviceStretch& stretch, TimeRange part) {
+    ledger.accounts.at(static_cast<size_t>(stretch.account)) += part.to - part.from;
+    if (stretch.account == Account::idle) add_idle(stretch, part, ledger);
+  });
   return ledger;
 }
 
 int64_t Accounts::busy_ns(Id device, TimeRange time) const {
   int64_t busy = 0;
-  for_each_part(devices_.at(device), time, [&](const DeviceStretch& stretch, TimeRange part) {
+  for_each_part(stretches_of(device), time, [&](const DeviceStretch& stretch, TimeRange part) {
     busy += stretch.account != Account::idle ? part.to - part.from : 0;
   });
   return busy;

@@ -15,6 +15,8 @@ class Accounts {
   // For a device that is unknown, all of it is idle.
   [[nodiscard]] Ledger ledger(Id device, TimeRange time) const;
   [[nodiscard]] int64_t busy_ns(Id device, TimeRange time) const;
+  // The idle times before work has been launched, each with the thread that launches it, if that is known.
+  [[nodiscard]] std::vector<std::pair<Id, TimeRange>> waits_for_host(Id device, TimeRange time) const;
   // An unknown track stands for all of them, if some work has no launch or there is none.
   [[nodiscard]] TimeByCause host_time(Id track, TimeRange time) const;
 
@@ -32,6 +34,8 @@ class Accounts {
 
   void follow_threads(const Events& events);
   void follow_device(Id device, std::vector<const DeviceWork*> work);
+  [[nodiscard]] const std::vector<DeviceStretch>& stretches_of(Id device) const;
+  static std::pair<Id, TimeRange> wait_for_host(const DeviceStretch& stretch, TimeRange time);
   void add_idle(const DeviceStretch& stretch, TimeRange time, Ledger& ledger) const;
 
   std::map<Id, std::vector<HostStretch>> threads_;

@@ -46,6 +46,13 @@ double RecordingCost::cost_ns(const HostSlice& slice) {
   return (price + (is_first ? kPriceOfFirst : 0)) * static_cast<double>(launch_ns_);
 }
 
+double RecordingCost::host_ns(const Events& events, const Step& step) {
+  ++steps_;
+  double ns = 0;
+  for (const HostSlice& slice : events.slices_starting_in(step.host)) ns += cost_ns(slice);
+  return ns;
+}
+
 // Follows how much earlier the host and the device would be without the cost. Work can start no earlier than its launch
 // or the end of the work before it, and a wait can end no earlier than the device does.
 int64_t RecordingCost::added_ns(const Events& events, const Step& step) {

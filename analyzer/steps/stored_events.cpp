@@ -28,7 +28,7 @@ std::vector<Id> working_processes(const Header& header) {
 std::vector<Id> lanes_of_process(const EventReader& events, Id process, bool of_streams) {
   return events.lanes_where([&](const Lane& lane, const Track& track) {
     return track.process == process && lane.depth >= 0 &&
-           (of_streams ? track.kind == TrackKind::stream : lane.slice_kinds != 0);
+           (of_streams ? track.kind == TrackKind::stream : (lane.slice_kinds & ~bit(SliceKind::sample)) != 0);
   });
 }
 

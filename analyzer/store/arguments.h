@@ -26,13 +26,16 @@ inline constexpr const char* kElementTypesKey = "Input list types";
 inline constexpr const char* kScalarsKey = "Concrete Inputs";
 inline constexpr const char* kWorkKey = "Stated work";
 inline constexpr const char* kSequenceKey = "Sequence number";
+// Where a stream waits for an event: the stream that it was recorded on, and the call that recorded it.
+inline constexpr const char* kAwaitedStreamKey = "wait_on_stream";
+inline constexpr const char* kAwaitedCallKey = "wait_on_cuda_event_record_corr_id";
 
 constexpr std::optional<ArgumentSlot> slot_of_argument(std::string_view key) {
   if (key == "External id" || key == "external id" || key == "Python id") return kExternalId;
   if (key == "Record function id" || key == "Python parent id" || key == "external ts" || key == "correlation") {
     return kSecondId;
   }
-  if (key == "Ev Idx") return kEventIndex;
+  if (key == "Ev Idx" || key == kAwaitedCallKey) return kEventIndex;
   if (key == kSequenceKey) return kSequenceNumber;
   return std::nullopt;
 }

@@ -93,6 +93,7 @@ void BlockWriter::finish(const Header& header) {
         case TrackKind::counter: read_back<CounterRow>(id, header); break;
         case TrackKind::thread:
         case TrackKind::async:
+        case TrackKind::samples:
         case TrackKind::overhead: read_back<SliceRow>(id, header);
       }
     }

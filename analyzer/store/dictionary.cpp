@@ -21,7 +21,7 @@ bool is_up_to(Code code, Code last) {
 }
 
 bool has_known_codes(const Label& label) {
-  return is_up_to(label.kind, SliceKind::mark) && is_up_to(label.role, CallRole::build) &&
+  return is_up_to(label.kind, SliceKind::sample) && is_up_to(label.role, CallRole::build) &&
          is_up_to(label.pass, Pass::compilation);
 }
 bool has_known_codes(const Config& config) {

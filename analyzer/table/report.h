@@ -23,6 +23,7 @@ struct Bars {
     std::string bounds;                // its time by bound, in words; empty if none is known
     std::vector<int64_t> ns_by_bound;  // the same, in the order of the roofline's bounds
     bool is_idle = false;
+    std::string functions;  // that it waits for, in words
   };
   std::vector<Bar> bars;
   std::string note;
@@ -39,7 +40,7 @@ struct Findings {
   struct Entry {
     size_t place = 0;  // from 1
     std::string rule;
-    double saving_ns = 0;
+    std::optional<double> saving_ns;
     std::string share;  // "12% of a step"
     std::string why;
     std::string fix;

@@ -34,6 +34,7 @@ Lines block_lines(const Bars& bars) {
                                          std::string(std::max(cells, 0L), '#'), kBarCells, bar.detail);
     lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
     if (!bar.bounds.empty()) lines.push_back("    bound by  " + bar.bounds);
+    if (!bar.functions.empty()) lines.push_back("    waits for  " + bar.functions);
   }
   if (!bars.note.empty()) lines.push_back("  " + bars.note);
   return lines;
@@ -42,15 +43,16 @@ Lines block_lines(const Bars& bars) {
 Lines block_lines(const Findings& findings) {
   Lines lines;
   for (const Findings::Entry& entry : findings.entries) {
-    const std::string saving = format_duration(entry.saving_ns);
+    const std::string saving = entry.saving_ns ? format_duration(*entry.saving_ns) : "";
     if (findings.are_the_rows) {
       if (!lines.empty()) lines.emplace_back();
-      lines.push_back(fmt::format("{}. {}: saves about {}, or {}", entry.place, entry.rule, saving, entry.share));
+      lines.push_back(fmt::format("{}. {}", entry.place, entry.rule) +
+                      (saving.empty() ? "" : fmt::format(": saves about {}, or {}", saving, entry.share)));
       lines.push_back("   Why  " + entry.why);
       lines.push_back("   Fix  " + entry.fix);
     } else {
       if (lines.empty()) lines.push_back(findings.title);
-      lines.push_back(fmt::format("  {}. {:>8}  {}", entry.place, "~" + saving, entry.why));
+      lines.push_back(fmt::format("  {}. {:>8}  {}", entry.place, saving.empty() ? "" : "~" + saving, entry.why));
       lines.push_back(fmt::format("{:15}{}", "", entry.fix));
     }
   }

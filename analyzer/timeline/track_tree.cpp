@@ -167,6 +167,7 @@ class TreeBuilder {
         }
         return {Kind::counter, track.name};
       case TrackKind::overhead: return {Kind::thread, "Profiler overhead"};
+      case TrackKind::samples: return {Kind::thread, fmt::format("Samples of thread {}", track.number)};
       case TrackKind::async: return {Kind::thread, track.name.empty() ? "Async" : "Async: " + track.name};
       case TrackKind::thread: break;
     }

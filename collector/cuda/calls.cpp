@@ -14,6 +14,7 @@
 #include "collector/cuda/kernel_arguments.h"
 #include "collector/cuda/libraries/hooks.h"
 #include "collector/cuda/local_memory.h"
+#include "collector/cuda/stream_waits.h"
 #include "collector/spool/session.h"
 #include "collector/spool/thread.h"
 #include "schemas/cuda_calls.h"
@@ -41,6 +42,7 @@ struct Function {
   CallRole role = CallRole::other;
   Effect effect = Effect::none;
   Launch (*read_launch)(const void* parameters) = nullptr;  // if it is one of the driver's launches
+  EventUse event_use = EventUse::none;
 };
 
 struct Functions {
@@ -60,6 +62,7 @@ struct OpenCall {
   uint32_t correlation = 0;
   uint32_t subscription = 0;
   bool captured = false;
+  std::optional<AwaitedEvent> awaited;
 };
 thread_local OpenCall open_call;
 
@@ -194,6 +197,16 @@ void leave(const OpenCall& call, spool::Api api, const CUpti_CallbackData& data)
   if (call.recorder == nullptr) return;
   spool::Thread& thread = *call.recorder;
   if (may_block_for_long(*call.function)) return thread.end_call(call.correlation, status);
+  if (call.awaited) {
+    return thread.finish_short_call(spool::StreamWait{.start_ns = call.start_ns,
+                                                      .end_ns = thread.clock.now_ns(),
+                                                      .correlation = call.correlation,
+                                                      .awaited_correlation = call.awaited->correlation,
+                                                      .stream = call.awaited->waiting_stream,
+                                                      .awaited_stream = call.awaited->stream,
+                                                      .api = api},
+                                    name_of_call(*call.function, thread));
+  }
   if (call.function->role == CallRole::graph_launch) note_full_conditional_buffer();
   // A lost launch shows by its missing kernel, but a copy need not have a record.
   if (call.function->role == CallRole::copy && flushed_for_the_last_time) spool::count(Anomaly::records_withheld);
@@ -221,7 +234,7 @@ void subscribe_to_calls(CUpti_SubscriberHandle subscriber) {
       if (const std::optional<CallRole> role = role_of_cuda_call(name); role || effect_of(name) != Effect::none) {
         spool::immortal<Functions>().of(domain)[id] = {spool::HashedBytes(std::string(name)),
                                                        role.value_or(CallRole::other), effect_of(name),
-                                                       launch_reader_of(name)};
+                                                       launch_reader_of(name), event_use_of(name)};
         if (effect_of(name) == Effect::none) {
           add_switch(domain, id);
         } else {
@@ -258,6 +271,8 @@ void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_Callb
   }
   if (instantiates(function.effect)) on_instantiation_ended(status_of(call) == 0);
   if (function.effect != Effect::none && status_of(call) == 0) learn_from_success(function.effect, call.functionParams);
+  if (function.event_use != EventUse::none && outermost.recorder != nullptr && status_of(call) == 0)
+    outermost.awaited = follow_event(function.event_use, call);
   if (outermost.function == &function && outermost.correlation == call.correlationId)
     leave(std::exchange(outermost, {}), api, call);
 }

@@ -40,6 +40,7 @@ void load_cupti() {
   resolve(found.library, "cuptiGetCallbackName", table.callback_name);
   resolve(found.library, "cuptiGetDeviceId", table.device_id);
   resolve(found.library, "cuptiGetContextId", table.context_id);
+  resolve(found.library, "cuptiGetStreamIdEx", table.stream_id);
   resolve(found.library, "cuptiGetGraphNodeId", table.graph_node_id);
   resolve(found.library, "cuptiSubscribe", table.subscribe);
   resolve(found.library, "cuptiUnsubscribe", table.unsubscribe);

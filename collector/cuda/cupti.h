@@ -16,6 +16,7 @@ struct Cupti {
   decltype(&cuptiGetCallbackName) callback_name;
   decltype(&cuptiGetDeviceId) device_id;
   decltype(&cuptiGetContextId) context_id;
+  decltype(&cuptiGetStreamIdEx) stream_id;
   decltype(&cuptiGetGraphNodeId) graph_node_id;
   decltype(&cuptiSubscribe) subscribe;
   decltype(&cuptiUnsubscribe) unsubscribe;

@@ -78,7 +78,9 @@ void add_options(CLI::App& app, Options& options, Errand& errand) {
   add_pid("--start", "Start recording a program that runs under prof-run; give either one's pid", errand.start);
   add_pid("--stop", "Stop that, and print the summary; the program runs on", errand.stop);
   app.add_flag("--capture-range", options.capture_range, "Record only between cudaProfilerStart and cudaProfilerStop");
-  app.add_flag("--no-ops", options.no_operators, "Do not record PyTorch's operators");
+  app.add_flag("--no-ops", options.no_operators,
+               "Do not record operators: PyTorch's, JAX's, Triton's or library calls");
+  app.add_flag("--no-samples", options.no_samples, "Do not sample the stacks of the program's threads");
   app.add_flag("--stacks", options.stacks, "Keep Python's whole stack at every operator");
   app.add_flag("--memory", options.memory, "Record every allocation of PyTorch's, on the CPU and the GPU");
   const auto declare = [&](const std::vector<std::string>& texts) { options.work = read_declarations(texts); };

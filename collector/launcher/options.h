@@ -18,6 +18,7 @@ struct Options {
   bool force = false;
   bool quiet = false;
   bool no_operators = false;
+  bool no_samples = false;
   bool stacks = false;
   bool memory = false;
   bool paused = false;

@@ -42,7 +42,7 @@ std::vector<pid_t> numbers_in(const fs::path& folder) {
 // Only root may read another user's mappings, but anyone the names that CUDA and PyTorch give their threads.
 LoadedFiles files_told_by_threads(pid_t pid) {
   LoadedFiles files;
-  for (const pid_t thread : numbers_in(fmt::format("/proc/{}/task", pid))) {
+  for (const pid_t thread : threads_of(pid)) {
     const std::string name = read_fact(pid, fmt::format("task/{}/comm", thread)).value_or("");
     files.gpu_driver = files.gpu_driver || name.starts_with("cuda-EvtHandlr");
     files.pytorch = files.pytorch || name.starts_with("pt_autograd") || name.starts_with("pt_main_thread");
@@ -53,6 +53,8 @@ LoadedFiles files_told_by_threads(pid_t pid) {
 }  // namespace
 
 std::vector<pid_t> all_processes() { return numbers_in("/proc"); }
+
+std::vector<pid_t> threads_of(pid_t pid) { return numbers_in(fmt::format("/proc/{}/task", pid)); }
 
 pid_t parent_of(pid_t pid) {
   // "PID (NAME) STATE PARENT ...", where the name may hold anything.
@@ -98,6 +100,7 @@ LoadedFiles files_loaded_by(pid_t pid) {
   // The list stops early if the process ends while it is read.
   const bool is_whole = holds("[stack]");
   return {.gpu_driver = std::ranges::any_of(kGpuDrivers, holds),
+          .python = holds("/libpython3") || holds("/bin/python3"),
           .pytorch = holds("/libtorch_cpu.so"),
           .operator_collector = is_whole ? std::optional(holds("/libridgeline_torch.so")) : std::nullopt,
           .spool = holds(fmt::format("/{}\n", spool::kControlFile))};

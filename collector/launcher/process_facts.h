@@ -11,6 +11,8 @@ namespace ridgeline::launcher {
 
 std::vector<pid_t> all_processes();
 
+std::vector<pid_t> threads_of(pid_t pid);
+
 // 0 if it has none.
 pid_t parent_of(pid_t pid);
 
@@ -27,6 +29,7 @@ bool started_without(pid_t pid, std::string_view variable);
 
 struct LoadedFiles {
   bool gpu_driver = false;
+  bool python = false;
   bool pytorch = false;
   std::optional<bool> operator_collector;  // if that is known
   bool spool = false;

@@ -143,6 +143,7 @@ class RecordedProgram {
     const fs::path wanted = recording.output();
     Window window(std::move(plan), control_, listener_);
     WindowRecorder recorder(window, recording, control_, child, *missed_, sampler_ ? &*sampler_ : nullptr, asked_ns);
+    if (!options_.no_samples) recorder.sample_host();
     stopper_ = recorder.record();
     const Outcome outcome = recorder.save(options_.quiet);
     child.say_if_abandoned("");

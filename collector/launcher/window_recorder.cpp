@@ -47,6 +47,8 @@ std::optional<Caller> WindowRecorder::record() {
   end_.start_ns = has_opened_ ? window_.opened_ns() : end_.end_ns;
   end_.is_last = !known(window_.closed_ns());
   narrow_to_capture_range();
+  if (host_sampler_) host_sampler_->finish(samples_);
+  host_sampler_.reset();
   if (ended) note_how_it_ended();
   return stopper;
 }
@@ -58,21 +60,28 @@ Outcome WindowRecorder::save(bool quiet) {
   missed_.count_in(recording_.header());
   SavingProgress progress(quiet);
   bool has_prepared_for_kill = false;
-  recording_.finish(end_, [&](int64_t events_left) {
-    // A scheduler follows SIGTERM with SIGKILL, and then may wipe the job's scratch folder.
-    if (child_.terminated() && events_left >= kEventsWorthCopying && !std::exchange(has_prepared_for_kill, true)) {
-      recording_.copy_spool();
-      progress.clear();
-      std::cerr << "prof-run: still saving, and it may be killed first. " + how_to_recover(recording_) + '\n';
-    }
-    progress.update(events_left);
-  });
+  recording_.finish(
+      end_,
+      [&](int64_t events_left) {
+        // A scheduler follows SIGTERM with SIGKILL, and then may wipe the job's scratch folder.
+        if (child_.terminated() && events_left >= kEventsWorthCopying && !std::exchange(has_prepared_for_kill, true)) {
+          recording_.copy_spool();
+          progress.clear();
+          std::cerr << "prof-run: still saving, and it may be killed first. " + how_to_recover(recording_) + '\n';
+        }
+        progress.update(events_left);
+      },
+      std::move(samples_));
   return {control_.loaded_collectors, has_opened_, known(control_.first_capture_ns), !end_.is_last};
 }
 
 void WindowRecorder::drain_and_sleep() {
   if (!known(window_.opened_ns())) missed_.forget_those_that_ended();
   missed_.look();
+  if (host_sampler_) {
+    host_sampler_->move_to(samples_);
+    recording_.add_samples(samples_);
+  }
   if (recording_.drain() && child_.has_descendants()) child_.sleep(kDrainPeriodNs);
 }
 

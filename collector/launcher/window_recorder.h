@@ -6,6 +6,7 @@
 #include "collector/launcher/companion.h"
 #include "collector/launcher/missed_processes.h"
 #include "collector/launcher/result.h"
+#include "collector/launcher/sampling/host_sampler.h"
 #include "collector/launcher/window.h"
 
 namespace ridgeline::launcher {
@@ -25,6 +26,7 @@ class WindowRecorder {
         sampler_(sampler),
         recording_start_ns_(start_ns) {}
 
+  void sample_host() { host_sampler_.emplace(control_); }
   // Returns when the window has closed or the program has ended, with whoever asked for it to stop.
   std::optional<Caller> record();
   Outcome save(bool quiet);
@@ -43,6 +45,8 @@ class WindowRecorder {
   MissedProcesses& missed_;
   CounterSampler* sampler_;
   int64_t recording_start_ns_;
+  std::optional<HostSampler> host_sampler_;
+  SamplesByPid samples_;  // that the trace has not taken yet
   RecordingEnd end_;
   bool has_opened_ = false;
   bool waited_for_descendants_ = false;

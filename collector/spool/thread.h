@@ -33,8 +33,8 @@ struct Thread {
     if (++short_calls == 1) stream.set_pending_since(start_ns);
     return start_ns;
   }
-  template <class Text>
-  void finish_short_call(Call call, const Text& name) {
+  template <class Text, class Record = Call>
+  void finish_short_call(Record call, const Text& name) {
     call.tid = tid;
     stream.append(call, {{&call.name, name}});
     abandon_short_call();

@@ -144,3 +144,11 @@ extern "C" int ridgeline_torch_begin_launch() {
 }
 
 extern "C" void ridgeline_torch_end_launch() { spool::guarded(torch::end_early_launch); }
+
+extern "C" void ridgeline_torch_name_thread(const char* name) {
+  spool::guarded([&] {
+    spool::Thread& thread = spool::this_thread();
+    spool::ThreadName record{.tid = thread.id(), .chosen_by_program = 1};
+    thread.stream.append(record, {{&record.name, spool::limited(name)}});
+  });
+}

@@ -68,6 +68,7 @@ class BlockGrid {
       grid_->addWidget(plain_label(shown(bar.label)), row, 0);
       grid_->addWidget(plain_label(shown_duration(static_cast<double>(bar.ns))), row, 1, Qt::AlignRight);
       grid_->addWidget(new BarView(bar, bars.longest_ns()), row, 2);
+      if (!bar.functions.empty()) add_line(paragraph("Waits for " + bar.functions, QPalette::Text), 2);
       if (!bar.bounds.empty()) {
         BoundLegend::Choice is_shown{};
         for (size_t i = 0; i < is_shown.size(); ++i) is_shown.at(i) = bar.ns_by_bound.at(i) > 0;
@@ -89,7 +90,8 @@ class BlockGrid {
       QObject::connect(button, &QToolButton::clicked, button,
                        [show = show_evidence_, members = finding.members] { show(members); });
       grid_->addWidget(button, row, 0, 2, 1, Qt::AlignTop | Qt::AlignLeft);
-      grid_->addWidget(plain_label("~" + shown_duration(finding.saving_ns)), row, 1, Qt::AlignRight | Qt::AlignTop);
+      grid_->addWidget(plain_label(finding.saving_ns ? "~" + shown_duration(*finding.saving_ns) : ""), row, 1,
+                       Qt::AlignRight | Qt::AlignTop);
       grid_->addWidget(paragraph(finding.why, QPalette::Text), row, 2);
       grid_->addWidget(paragraph(finding.fix, QPalette::PlaceholderText), row + 1, 2);
     }

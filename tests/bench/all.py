@@ -27,6 +27,7 @@ PRESENT = {
     "pytest": importlib.util.find_spec("pytest"),
     "PyTorch": importlib.util.find_spec("torch"),
     "transformers": importlib.util.find_spec("transformers"),
+    "timm": importlib.util.find_spec("timm"),
     "../shared": SHARED.exists(),
 }
 MODELS_ON_A_GPU = ["an NVIDIA GPU", "PyTorch", "../shared"]
@@ -41,6 +42,7 @@ BENCHMARKS = {
     "gpu_bound": (MODELS_ON_A_GPU, ["gpu_bound.py", WORKLOADS]),
     "paused": (["PyTorch", "transformers"], ["paused.py", "cuda" if HAS_GPU else "cpu"]),
     "advice": (MODELS_ON_A_GPU, ["advice.py", WORKLOADS, "traces"]),
+    "unseen_models": (["an NVIDIA GPU", "timm"], ["unseen_models.py", "."]),
     "finders": (["../shared"], ["finders.py", "shared"]),
     "loops": (["PyTorch"], ["finders.py", "record", "."]),
     "gate": (["pytest"], ["gate.py"]),

@@ -21,6 +21,7 @@ TORCH_ENTRY_POINTS = [
     "join_group",
     "learn_frames",
     "leave_python",
+    "name_thread",
     "put_document",
     "report",
     "start",
@@ -37,6 +38,13 @@ def cupti(major=13):
 
 def record_fake(name, number=0, *options, **keywords):
     return record(case("fake_cuda", name, number), "--cupti", cupti(), *options, **keywords)
+
+
+def test_a_wait_for_another_stream_names_it_and_its_event():
+    assert record_fake("stream_waits").sql("SELECT arguments FROM slices WHERE name LIKE '%Wait%' ORDER BY id") == [
+        (None,),
+        ('{"stream":9,"wait_on_stream":7,"wait_on_cuda_event_record_corr_id":20}',),
+    ]
 
 
 def test_kernels_copies_and_calls():

@@ -209,7 +209,7 @@ def test_steps_add_up_when_the_ranges_meet_between_them(made):
     assert [step for part in parts for step in steps_in(*part)] == steps_in()
     for part in parts:
         steps = trace.report("steps", *part)
-        assert trace.report("advice", *part)["totals"] == steps["totals"]
+        assert trace.report("advice", *part)["totals"].items() >= steps["totals"].items()
         compared = trace.report("diff", trace.path, *part)["totals"]
         assert (compared["verdict"], compared["before_steps"]) == (
             "same",
@@ -222,4 +222,5 @@ def test_no_report_with_a_time_filter_is_left_out_here():
         r"^  (\w+) {2,}", run(PROF_ANALYZE, "--help").stdout.partition("Subcommands")[2], re.MULTILINE
     )
     filtered = {command for command in commands if "--from" in run(PROF_ANALYZE, command, "--help").stdout}
-    assert filtered == {report.split()[0] for report in SUMS} | {"export", "memory", "steps", "advice", "diff"}
+    of_steps = {"steps", "advice", "idle", "critical", "diff"}
+    assert filtered == {report.split()[0] for report in SUMS} | of_steps | {"export", "memory"}

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <bit>
 #include <thread>
 #include "fake_calls.h"
 
@@ -262,6 +263,18 @@ void fatal_error(long) {
   fake_gpu().notify(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
 }
 
+void stream_waits(long) {
+  initialize();
+  auto* const event = reinterpret_cast<CUevent>(&fake_gpu());
+  const auto stream = [](uintptr_t id) { return std::bit_cast<CUstream>(id); };
+  const cuEventRecord_params record{event, stream(7)};
+  fake_gpu().call("cuEventRecord", 20, {}, 0, nullptr, &record);
+  for (const uint32_t id : {7, 9}) {
+    const cuStreamWaitEvent_params wait{stream(id), event, 0};
+    fake_gpu().call("cuStreamWaitEvent", 20 + id, {}, 0, nullptr, &wait);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -275,6 +288,7 @@ int main(int argc, char** argv) {
                    {"straggler", straggler},
                    {"capture_ranges", capture_ranges},
                    {"waits", waits},
+                   {"stream_waits", stream_waits},
                    {"hang", hang},
                    {"long_and_short", long_and_short},
                    {"other_profiler", other_profiler},

@@ -49,6 +49,11 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
   });
 }
 
+// A stream's handle is its id.
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, uint8_t /*is_per_thread*/, uint32_t* id) {
+  return locked([&](FakeGpu&) { *id = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(stream)); });
+}
+
 // A node's handle points to its id.
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) {
   return locked([&](FakeGpu&) { *id = *reinterpret_cast<const uint64_t*>(node); });

@@ -33,7 +33,9 @@ inline constexpr std::array kFakeFunctions{"",
                                            "cuGraphConditionalHandleCreate",
                                            "cuMemAlloc_v2",
                                            "cuMemFree_v2",
-                                           "cuDriverGetVersion"};
+                                           "cuDriverGetVersion",
+                                           "cuEventRecord",
+                                           "cuStreamWaitEvent"};
 
 inline bool is_of_runtime(std::string_view function) {
   return function.starts_with("cuda") || function.starts_with("__cuda");

@@ -55,7 +55,8 @@ struct Finding {
   Members members;        // the events that it is about, and a step that shows it
   TimeBySite ns_by_line;  // the time of those events
   TimeBySite ns_by_module;
-  size_t rule = 0;  // its position among the rules
+  bool is_promised = true;  // or else its saving only ranks it, since the replay is too far off
+  size_t rule = 0;          // its position among the rules
 
   void blame(const Site& site, int64_t ns) {
     accumulate(ns_by_module[{.module = site.module}], ns);

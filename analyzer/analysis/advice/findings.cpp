@@ -1,6 +1,7 @@
 #include "analyzer/analysis/advice/findings.h"
 
 #include "analyzer/analysis/steps/examination.h"
+#include "analyzer/analysis/waiting/host_parts.h"
 #include "analyzer/base/stable_sort.h"
 
 namespace ridgeline {
@@ -39,6 +40,22 @@ void thin_out(WeightedFindings& by_step) {
   by_step = std::move(kept);
 }
 
+void add_step_times(const StepEvidence& evidence, double weight, Advice& advice) {
+  const Step& step = evidence.step;
+  advice.measured_ns += weight * static_cast<double>(step.ledger.span_ns());
+  advice.replayed_ns += weight * evidence.replayed_ns;
+  for (const GpuCall& call : evidence.calls) {
+    if (call.row != nullptr && call.row->verdict.bound == Bound::unknown)
+      advice.unjudged_kernel_ns += weight * static_cast<double>(call.gpu_ns);
+  }
+  for (const auto& [thread, time] : evidence.events.accounts.waits_for_host(step.device, step.time)) {
+    for_each_host_part(evidence.events, thread, time, [&](const HostPart& part) {
+      if (part.activity->outermost == nullptr && part.own_code().empty())
+        advice.unjudged_idle_ns += weight * static_cast<double>(part.ns);
+    });
+  }
+}
+
 }  // namespace
 
 Advice advice_of(std::span<const Rule> rules, const ProcessSteps& run, const Roofline& roofline) {
@@ -55,6 +72,7 @@ Advice advice_of(std::span<const Rule> rules, const ProcessSteps& run, const Roo
         steps += each.weight;
         if (step.launches == 0) return;
         const StepEvidence evidence(trace, roofline, names, operators, step, events, run.repeats());
+        add_step_times(evidence, each.weight, advice);
         for (size_t i = 0; i < rules.size(); ++i) {
           Finding finding = rules[i].in_step != nullptr ? rules[i].in_step(evidence) : Finding{};
           if (finding.saving_ns <= 0) continue;
@@ -64,20 +82,19 @@ Advice advice_of(std::span<const Rule> rules, const ProcessSteps& run, const Roo
           thin_out(by_rule[i]);
         }
       });
+  for (double* ns : {&advice.measured_ns, &advice.replayed_ns, &advice.unjudged_idle_ns, &advice.unjudged_kernel_ns})
+    *ns /= std::max(steps, 1.0);
   for (size_t i = 0; i < rules.size() && steps > 0; ++i) {
-    if (rules[i].in_run != nullptr) by_rule[i] = {{rules[i].in_run(trace, steady), steps}};
+    if (rules[i].in_run != nullptr) by_rule[i] = {{rules[i].in_run(run), steps}};
     if (by_rule[i].empty() || (rules[i].needs_repetition && !run.repeats())) continue;
     Finding finding = typical_of(std::move(by_rule[i]), steps);
     finding.rule = i;
+    finding.is_promised = rules[i].in_run != nullptr || is_close_to_measured(advice.replayed_ns, advice.measured_ns);
     if (finding.saving_ns > kLeastShareSaved * static_cast<double>(steady.unrecorded_mean_ns()))
       advice.findings.push_back(std::move(finding));
   }
   sort_stably(advice.findings, std::greater{}, &Finding::saving_ns);
   return advice;
-}
-
-int64_t unexplained_idle_ns(const StepGroup& steps) {
-  return steps.ledger[IdleCause::host_other] + steps.ledger[IdleCause::operators] - steps.recording_ns;
 }
 
 }  // namespace ridgeline

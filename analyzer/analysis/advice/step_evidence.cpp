@@ -34,8 +34,10 @@ StepEvidence::StepEvidence(const Trace& of, const Roofline& bounds, KernelNames&
       step(one),
       events(around),
       calls(calls_of(of, bounds, around.excerpt.work_launched_in(one.host), one.device)),
-      replay(replay_of(of, one, around, repeats)),
-      step_ns(replay.step_ns()) {
+      replay(replay_as_recorded(of, one, around, repeats)),
+      replayed_ns(replay.step_ns()) {
+  replay = without_recording(std::move(replay), one, around);
+  step_ns = replay.step_ns();
   framework = framework_of_step(*this);
 }
 

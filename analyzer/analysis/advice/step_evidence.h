@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/advice/finding.h"
-#include "analyzer/analysis/advice/replay.h"
+#include "analyzer/analysis/replay/replay.h"
 #include "analyzer/analysis/steps/analysed_excerpt.h"
 #include "analyzer/analysis/steps/calls.h"
 #include "analyzer/model/kernels/decoded_names.h"
@@ -21,8 +21,9 @@ struct StepEvidence {
   const Step& step;
   const AnalysedExcerpt& events;
   std::vector<GpuCall> calls;
-  Replay replay;
-  double step_ns;                        // without the recording
+  Replay replay;       // without the recording
+  double replayed_ns;  // with it
+  double step_ns = 0;
   const Framework* framework = nullptr;  // of its operators, if it has any
 
   [[nodiscard]] const Device& device() const { return trace.header().devices.at(step.device); }
@@ -34,9 +35,13 @@ struct StepEvidence {
 
   // What changing the segments would save, up to `most_ns`.
   [[nodiscard]] double saving(const std::function<void(Replay::Segment&)>& change, int64_t most_ns) const;
+  [[nodiscard]] double saving(const std::function<void(Replay::Segment&)>& change) const {
+    return saving(change, kForever);
+  }
   // The same, if each of these pieces of work took that share of its time.
   using Shares = std::map<const WorkRow*, double>;
   [[nodiscard]] double saving(const Shares& shares) const;
+  [[nodiscard]] bool is_opencl() const { return device().api == "OpenCL"; }
   // The inputs of the innermost operator around this work.
   [[nodiscard]] std::vector<Tensor> tensors_of(const WorkRow& work) const;
   // Points a finding at events like these.

@@ -18,6 +18,12 @@ AnalysedExcerpt::AnalysedExcerpt(const Trace& trace, Roles& known_roles, Excerpt
       roles(known_roles),
       events(events_of(excerpt, trace.header(), roles)),
       accounts(events),
-      cost(events, trace.header()) {}
+      cost(events, trace.header()),
+      trace_(trace) {}
+
+const HostActivities& AnalysedExcerpt::host() const {
+  if (!host_) host_.emplace(trace_, excerpt, roles);
+  return *host_;
+}
 
 }  // namespace ridgeline

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/steps/excerpt.h"
+#include "analyzer/analysis/waiting/host_activities.h"
 #include "analyzer/steps/ledger.h"
 #include "analyzer/steps/recording_cost.h"
 
@@ -18,6 +19,12 @@ struct AnalysedExcerpt {
   Events events;
   Accounts accounts;
   RecordingCost cost;
+
+  [[nodiscard]] const HostActivities& host() const;
+
+ private:
+  const Trace& trace_;
+  mutable std::optional<HostActivities> host_;  // made when it is first needed
 };
 
 }  // namespace ridgeline

@@ -39,6 +39,9 @@ enum class Meaning {
   softmax,
   convolution,
   sparse_product,
+  never_fused,        // a compiler leaves it to a library
+  last_pass_of_adam,  // it reads three tensors and writes one
+  plans_each_shape,
   // Communication.
   collective,
   collective_description,

@@ -144,13 +144,13 @@ std::vector<std::string> scalars_in(const std::string& arguments) {
   return scalars;
 }
 
-StoredInputs stored_form_of(const std::vector<OperatorInput>& inputs, const std::vector<std::string>& scalars) {
+StoredInputs stored_form_of(const std::vector<OperatorInput>& inputs, const std::vector<std::string>& scalars,
+                            bool has_strides) {
   StoredInputs stored;
   if (inputs.empty()) return stored;
   add_member(stored.tensors, kSizesKey, json_of_field(inputs, &OperatorInput::sizes));
   add_member(stored.tensors, kTypesKey, json_of_types(inputs));
-  if (std::ranges::any_of(inputs, [](const OperatorInput& input) { return input.strides || input.is_list(); }))
-    add_member(stored.tensors, kStridesKey, json_of_field(inputs, &OperatorInput::strides));
+  if (has_strides) add_member(stored.tensors, kStridesKey, json_of_field(inputs, &OperatorInput::strides));
   if (std::ranges::any_of(inputs, &OperatorInput::is_list)) {
     add_member(stored.tensors, kElementTypesKey,
                json_list(inputs, [](const OperatorInput& input) { return json_of_types(input.elements); }));

@@ -83,6 +83,7 @@ struct StoredInputs {
   std::string tensors;
   std::string arguments;
 };
-StoredInputs stored_form_of(const std::vector<OperatorInput>& inputs, const std::vector<std::string>& scalars);
+StoredInputs stored_form_of(const std::vector<OperatorInput>& inputs, const std::vector<std::string>& scalars,
+                            bool has_strides = true);
 
 }  // namespace ridgeline

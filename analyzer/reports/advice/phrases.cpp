@@ -125,11 +125,12 @@ std::string json_of(const Facts& facts) {
 Table findings_table(const std::vector<Finding>& findings, int64_t step_ns, const RowFilter& filter) {
   return table_of(findings, filter, [&](RowBuilder row, const Finding& finding) {
     const auto saving_ns = static_cast<int64_t>(finding.saving_ns);
+    const auto if_promised = [&](const Value& value) { return finding.is_promised ? value : Value(); };
     const bool exists = finding.saving_ns > 0;
     row.stands_for(std::make_shared<Members>(finding.members))
         .add("rule", std::string(rulebook().at(finding.rule).name), Unit::none, "Rule")
-        .add("saving_ns", saving_ns, Unit::ns, "Saving")
-        .add("share", ratio(saving_ns, step_ns), Unit::fraction, "Of a step")
+        .add("saving_ns", if_promised(saving_ns), Unit::ns, "Saving")
+        .add("share", if_promised(ratio(saving_ns, step_ns)), Unit::fraction, "Of a step")
         .add("evidence", exists ? why_in_words(finding) : "")
         .add("fix", exists ? fix_in_words(finding) : "")
         .add("start_ns", finding.members.time.value_or(TimeRange{}).from)
@@ -143,10 +144,13 @@ Findings findings_block(const ProcessSteps& run, const std::vector<Finding>& fin
                         const std::vector<size_t>& shown) {
   Findings block{fmt::format("Fix first (estimated saving{}; savings overlap)", run.repeats() ? " per step" : "")};
   if (shown.empty()) return block;
+  if (std::ranges::none_of(findings, &Finding::is_promised))
+    block.title = "Fix first (a replay of the step is too far off to estimate savings)";
   const int64_t step_ns = run.main()->unrecorded_mean_ns();
   for (const size_t position : shown) {
     const Finding& finding = findings.at(position);
-    block.entries.push_back({position + 1, rulebook().at(finding.rule).name, finding.saving_ns,
+    block.entries.push_back({position + 1, rulebook().at(finding.rule).name,
+                             finding.is_promised ? std::optional(finding.saving_ns) : std::nullopt,
                              fmt::format("{} of {}", format_share(static_cast<int64_t>(finding.saving_ns), step_ns),
                                          run.repeats() ? "a step" : "the run"),
                              why_in_words(finding), fix_in_words(finding), std::make_shared<Members>(finding.members)});

@@ -70,6 +70,7 @@ inline int64_t due_time_of(std::string_view record) {
     case RecordType::process_group:
     case RecordType::note: return 0;
     case RecordType::call: return reader.take<Call>().start_ns;
+    case RecordType::stream_wait: return reader.take<StreamWait>().start_ns;
     case RecordType::begin: return reader.take<Begin>().time_ns;
     case RecordType::end: return reader.take<End>().time_ns;
     case RecordType::overhead: return reader.take<Overhead>().start_ns;

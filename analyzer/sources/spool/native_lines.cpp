@@ -11,12 +11,6 @@
 
 namespace ridgeline {
 
-struct SourceLine {
-  std::string file;
-  int64_t line = kUnknown;
-  std::string function;
-};
-
 namespace {
 
 using Scopes = std::unique_ptr<Dwarf_Die, decltype(&std::free)>;
@@ -120,14 +114,30 @@ struct NativeLines::File {
 NativeLines::NativeLines() { elf_version(EV_CURRENT); }
 NativeLines::~NativeLines() = default;
 
+const std::vector<SourceLine>& NativeLines::lines_at(const StackFrame& frame) {
+  static const std::vector<SourceLine> kNone;
+  if (is_vendors_library(frame.path)) return kNone;
+  std::unique_ptr<File>& file = files_[frame.path];
+  if (file == nullptr) file = std::make_unique<File>(frame.path);
+  // The call is the instruction before the one that it returns to.
+  return file->lines_at(frame.return_address - 1);
+}
+
+std::vector<SourceLine> NativeLines::users_lines_at(const StackFrame& frame) {
+  std::vector<SourceLine> lines;
+  std::ranges::copy_if(lines_at(frame), std::back_inserter(lines), is_users_line);
+  return lines;
+}
+
+bool NativeLines::has_lines(const std::string& path) const {
+  const auto found = files_.find(path);
+  return found != files_.end() && found->second->dwarf != nullptr;
+}
+
 Site NativeLines::site_of(std::span<const StackFrame> frames) {
   std::string stub;  // the last that was passed; its name holds its kernel's
   for (const StackFrame& frame : frames) {
-    if (is_vendors_library(frame.path)) continue;
-    std::unique_ptr<File>& file = files_[frame.path];
-    if (file == nullptr) file = std::make_unique<File>(frame.path);
-    // The call is the instruction before the one that it returns to.
-    for (const SourceLine& line : file->lines_at(frame.return_address - 1)) {
+    for (const SourceLine& line : lines_at(frame)) {
       const std::string name = line.function.substr(0, line.function.find('<'));
       if (name.find("__device_stub_") != std::string::npos) {
         stub += name;

@@ -15,6 +15,12 @@ struct StackFrame {
   uint64_t return_address;
 };
 
+struct SourceLine {
+  std::string file;
+  int64_t line = kUnknown;
+  std::string function;
+};
+
 class NativeLines {
  public:
   NativeLines();
@@ -24,9 +30,16 @@ class NativeLines {
 
   // The innermost line outside system headers, toolkits and the compiler's stubs. Frames are from the innermost too.
   Site site_of(std::span<const StackFrame> frames);
+  // The user's lines at one address, from the innermost function that is inlined there.
+  std::vector<SourceLine> users_lines_at(const StackFrame& frame);
+  // Of a file that has been asked for an address.
+  [[nodiscard]] bool has_lines(const std::string& path) const;
 
  private:
   struct File;
+
+  const std::vector<SourceLine>& lines_at(const StackFrame& frame);
+
   std::map<std::string, std::unique_ptr<File>> files_;
 };
 

@@ -147,16 +147,16 @@ DecodedOperator decode_operator(ProgramTexts& texts, const RecordedOperator& rec
   DecodedOperator decoded{.name = std::string(recorded.name), .site = texts.site_in(recorded.site)};
   decoded.pass = recorded.kind == OperatorKind::backward_node ? Pass::backward : pass_opened_by(recorded.name);
   take_inputs(recorded.inputs, decoded);
-  // Beside inputs that have strides, a tensor without them would be a sparse one.
-  if (recorded.kind == OperatorKind::library_call)
-    for (OperatorInput& input : decoded.inputs) input.strides.reset();
   if (checked(recorded.kind, OperatorKind::triton_kernel) == OperatorKind::triton_kernel)
     add_triton_work(texts, decoded, recorded.inputs);
   return recorded.kind == OperatorKind::xla_instruction ? decode_instruction(texts, decoded) : decoded;
 }
 
 DescribedOperator store_decoded(TraceWriter& writer, const RecordedOperator& recorded, const DecodedOperator& decoded) {
-  auto [tensors, arguments] = stored_form_of(decoded.inputs, decoded.scalars);
+  // Among PyTorch's inputs, a tensor without strides is a sparse one.
+  const bool has_strides =
+      recorded.kind != spool::OperatorKind::library_call && recorded.kind != spool::OperatorKind::xla_instruction;
+  auto [tensors, arguments] = stored_form_of(decoded.inputs, decoded.scalars, has_strides);
   if (decoded.work) add_stated_work(arguments, *decoded.work);
   if (recorded.has_sequence) add_member(arguments, kSequenceKey, std::string(1, hole_for(kSequenceNumber)));
   const bool is_operator = recorded.kind != spool::OperatorKind::annotation;

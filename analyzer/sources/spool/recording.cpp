@@ -174,7 +174,8 @@ void Recording::commit() {
 
 void Recording::copy_spool() { spool_.folder.copy_to(spool_copy_path(partial_.path)); }
 
-void Recording::finish(const RecordingEnd& end, const std::function<void(int64_t)>& progress) {
+void Recording::finish(const RecordingEnd& end, const std::function<void(int64_t)>& progress,
+                       SamplesByPid last_samples) {
   control_.phase = end.is_last ? spool::Phase::closed : spool::Phase::waiting;
   control_.is_armed = false;
   header().cover(end.start_ns - control_.origin_ns);
@@ -184,6 +185,8 @@ void Recording::finish(const RecordingEnd& end, const std::function<void(int64_t
   do {
     progress(ingest_->backlog() + spool_.source.backlog());
   } while (!sweep_toward(kForever));
+  add_samples(last_samples, end.end_ns);
+  ingest_->sweep_before(kForever);
   spool_.source.count_losses(end.end_ns - control_.origin_ns);
   const bool needs_rebuild = ingest_->needs_rebuild();
   // So that readers sweep it again, unless we can.

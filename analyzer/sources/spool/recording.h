@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "analyzer/sources/spool/spool_source.h"
+#include "analyzer/sources/spool/thread_samples.h"
 
 namespace ridgeline {
 
@@ -66,6 +67,9 @@ class Recording {
   // Reads the spool, and writes and commits what is old enough. Call it about ten times a second, and again at once if
   // it returns false: it leaves a backlog rather than keep the caller waiting.
   bool drain();
+  void add_samples(SamplesByPid& samples, int64_t end_ns = kForever) {
+    store_samples(*ingest_, samples, control_.origin_ns, end_ns);
+  }
   // Puts the header and what has been written where a kill cannot undo them.
   void commit();
   // As of the last drain.
@@ -75,7 +79,8 @@ class Recording {
   [[nodiscard]] bool has_live_writers() const { return spool_.source.has_live_writers(); }
 
   // `progress` is told how many events remain.
-  void finish(const RecordingEnd& end, const std::function<void(int64_t)>& progress);
+  // `last_samples` are added once it is known which processes the trace has.
+  void finish(const RecordingEnd& end, const std::function<void(int64_t)>& progress, SamplesByPid last_samples = {});
   // For `progress` to call: puts those events beside the partial file, where they outlast this machine's scratch
   // folder.
   void copy_spool();

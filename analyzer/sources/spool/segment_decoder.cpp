@@ -73,6 +73,7 @@ std::optional<Event> SegmentDecoder::decode(std::string_view bytes) {
     case RecordType::thread_name: name_thread(record.take<spool::ThreadName>()); return std::nullopt;
     case RecordType::note: add_note(record.take<spool::Note>()); return std::nullopt;
     case RecordType::call: return event_of(record.take<spool::Call>());
+    case RecordType::stream_wait: return event_of(record.take<spool::StreamWait>());
     case RecordType::begin: return event_of(record.take<spool::Begin>());
     case RecordType::end: return event_of(record.take<spool::End>());
     case RecordType::overhead: return event_of(record.take<spool::Overhead>());
@@ -184,6 +185,19 @@ Event SegmentDecoder::event_of(const spool::Call& call) {
     writer_.header().count(Anomaly::failed_calls, 0,
                            fmt::format("{} gave {}.", parts_of(definition(call.name)).first, call.status));
   }
+  return event;
+}
+
+Event SegmentDecoder::event_of(const spool::StreamWait& wait) {
+  Event event = event_of(spool::Call{.tid = wait.tid,
+                                     .start_ns = wait.start_ns,
+                                     .end_ns = wait.end_ns,
+                                     .correlation = wait.correlation,
+                                     .name = wait.name,
+                                     .api = wait.api});
+  event.as<SliceEvent>()->numbers[kEventIndex] = wait.awaited_correlation;
+  event.arguments = writer_.arguments(fmt::format(R"({{"stream":{},"{}":{},"{}":{}}})", wait.stream, kAwaitedStreamKey,
+                                                  wait.awaited_stream, kAwaitedCallKey, hole_for(kEventIndex)));
   return event;
 }
 

@@ -41,6 +41,7 @@ class SegmentDecoder {
   void name_thread(const spool::ThreadName& record);
   void add_note(const spool::Note& record);
   Event event_of(const spool::Call& call);
+  Event event_of(const spool::StreamWait& wait);
   Event event_of(const spool::Begin& begin);
   Event event_of(const spool::End& end);
   Event event_of(const spool::Overhead& overhead);

@@ -50,9 +50,24 @@ def start(torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport, 
         triton.mark_launches(torch, collector, after_import, mark, is_dormant)
         _mark_compiler(mark, triton.BlockMasks(torch))
         _mark_phases(torch, mark)
+        after_import("threading", lambda module: _name_threads(module, collector))
     else:
         version = getattr(torch, "__version__", "")
         collector.ridgeline_torch_report(f"PyTorch {version} cannot be read safely: {problem}.".encode())
+
+
+def _name_threads(threading: ModuleType, collector: ctypes.CDLL) -> None:
+    """A thread notes its own id as it starts."""
+    with contextlib.suppress(AttributeError):
+        note_id = threading.Thread._set_native_id
+
+        def set_native_id(thread: Any) -> None:
+            note_id(thread)
+            with contextlib.suppress(Exception):
+                if thread.name != "MainThread":
+                    collector.ridgeline_torch_name_thread(thread.name.encode(errors="replace"))
+
+        threading.Thread._set_native_id = set_native_id
 
 
 def follow_python_alone(collector: ctypes.CDLL) -> None:

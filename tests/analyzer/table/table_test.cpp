@@ -10,7 +10,7 @@
 namespace ridgeline {
 namespace {
 
-Report sample() {
+Report example() {
   return {.table = {{{"name", "Name", Unit::name, Shown::always},
                      {"time_ns", "Time", Unit::ns, Shown::always},
                      {"grid", "Grid", Unit::dimensions, Shown::if_room},
@@ -40,8 +40,8 @@ std::vector<size_t> items_of(const Table& table) {
 }
 
 TEST(Render, TextAlignsWideCharactersAndDropsOptionalColumns) {
-  EXPECT_EQ(rendered(sample()), "Name     Time  Grid\n世界  1.50 us   4x2\n-x          -     -\n");
-  Report cut = sample();
+  EXPECT_EQ(rendered(example()), "Name     Time  Grid\n世界  1.50 us   4x2\n-x          -     -\n");
+  Report cut = example();
   cut.table.rows.pop_back();
   cut.table.rows_past_limit = 1;
   EXPECT_EQ(rendered(cut, Format::text, 15),
@@ -50,8 +50,8 @@ TEST(Render, TextAlignsWideCharactersAndDropsOptionalColumns) {
 }
 
 TEST(Render, ProgramsGetRawNumbersAndNulls) {
-  EXPECT_EQ(rendered(sample(), Format::csv), "name,time_ns,grid,share\n世界,1500,\"[4,2,1]\",0.25\n'-x,,,\n");
-  EXPECT_EQ(rendered(sample(), Format::json), R"({"rows": [
+  EXPECT_EQ(rendered(example(), Format::csv), "name,time_ns,grid,share\n世界,1500,\"[4,2,1]\",0.25\n'-x,,,\n");
+  EXPECT_EQ(rendered(example(), Format::json), R"({"rows": [
   {"name": "世界", "time_ns": 1500, "grid": [4,2,1], "share": 0.25},
   {"name": "-x", "time_ns": null, "grid": null, "share": null}
  ],

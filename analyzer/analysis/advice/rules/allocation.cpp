@@ -19,11 +19,12 @@ Finding find_allocation(const StepEvidence& step) {
   if (calls.empty()) return {};
   const auto reuse = [&](Replay::Segment& segment) {
     segment.allocation_ns = 0;
-    if (segment.drain != nullptr && step.events.roles.of(*segment.drain).call == CallRole::allocation)
-      segment.drain = nullptr;
+    if (segment.wait != nullptr && step.events.roles.of(*segment.wait).call == CallRole::allocation)
+      segment.wait = nullptr;
   };
   finding.saving_ns = step.saving(reuse, step.idle_by_host());
   finding.facts = {{"total_ns", fact::ns(total_ns)}, {"calls", calls}};
+  if (step.is_opencl()) finding.fix = "fix_without_pools";
   return finding;
 }
 

@@ -8,6 +8,7 @@ namespace {
 
 Finding find_data_loading(const StepEvidence& step) {
   const int64_t idle_ns = step.step.ledger[IdleCause::data_loading];
+  if (idle_ns == 0) return {};
   Finding finding{step.saving([](Replay::Segment& segment) { segment.loading_ns = 0; }, idle_ns)};
   std::string loader;
   for (const SliceRow& slice : step.slices()) {

@@ -7,10 +7,14 @@
 namespace ridgeline {
 namespace {
 
+// Beside a tensor, one this many times smaller, such as its means, costs a fused kernel nothing.
+constexpr double kTimesSmaller = 16;
+
 // The call's largest input, if a compiler could fuse it with its neighbours.
 std::optional<Tensor> fusible_input(const StepEvidence& step, const GpuCall& call) {
-  if (!is_modelled(call) || call.row->verdict.bound != Bound::bandwidth || call.row->performance.work.is_product ||
-      !means(call.row->name, Meaning::builtin))
+  if (!is_modelled(call) || call.row->performance.work.is_product || !call.row->performance.work.bytes ||
+      !means(call.row->name, Meaning::builtin) || means(call.row->name, Meaning::never_fused) ||
+      call.work[0]->pass == Pass::optimizer)
     return std::nullopt;
   const std::vector<Tensor> tensors = step.tensors_of(*call.work.back());
   const auto largest = std::ranges::max_element(tensors, {}, &Tensor::elements);
@@ -22,20 +26,24 @@ Finding find_fusion(const StepEvidence& step) {
   const std::span<const GpuCall> calls = step.calls;
   for (size_t first = 0, end = 1; first < calls.size(); first = end++) {
     const std::optional<Tensor> input = fusible_input(step, calls[first]);
-    if (!input) continue;
+    if (!input || calls[first].row->verdict.bound == Bound::latency) continue;
     double bytes = per_call(*calls[first].row, calls[first].row->performance.work.bytes);
     double passed_on = 0;
     for (; end < calls.size() && calls[end].work[0]->lane == calls[first].work[0]->lane; ++end) {
       const std::optional<Tensor> next = fusible_input(step, calls[end]);
-      if (!next || next->elements() != input->elements()) break;
+      const double times_smaller = next ? input->elements() / next->elements() : 0;
+      // Halves are as in a rotary embedding or a gated unit.
+      if (times_smaller != 1 && times_smaller != 2 && times_smaller != 0.5 && times_smaller < kTimesSmaller) break;
       const double own = per_call(*calls[end].row, calls[end].row->performance.work.bytes);
       bytes += own;
       // Written by one and read by the next.
       passed_on += std::min(own, 2 * next->dense_bytes());
     }
-    if (passed_on == 0) continue;
     const std::span<const GpuCall> chain = calls.subspan(first, end - first);
-    savings.add(chain, 1 - passed_on / bytes,
+    if (passed_on < bytes / kTimesSmaller) continue;
+    const double share_of_bytes = 1 - passed_on / bytes;
+    const std::optional<double> fused_ns = tuned_ns(*calls[first].row, 0, bytes - passed_on, NumberType::fp32, 1);
+    savings.add(chain, std::min(share_of_bytes, fused_ns.value_or(INFINITY) / static_cast<double>(gpu_ns_of(chain))),
                 {.facts = {{"operators", chain_of(chain)},
                            {"bytes", fact::bytes(bytes)},
                            {"fused_bytes", fact::bytes(bytes - passed_on)}}});

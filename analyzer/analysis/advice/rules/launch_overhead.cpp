@@ -10,42 +10,50 @@ constexpr double kLaunchesOfGlue = 10;
 constexpr int64_t kFewestLaunchesToBatch = 3;
 // Longer than this, a launch is loading or compiling something.
 constexpr double kLongestDispatchNs = 1e6;
+// Work that takes longer than this on average would keep the GPU busy, were the host not held up otherwise.
+constexpr double kLongestShortWorkNs = 150'000;
 
 Finding find_launch_overhead(const StepEvidence& step) {
+  std::set<Id> graphs;
+  for (const SliceRow& slice : step.slices()) {
+    if (step.events.roles.of(slice).call == CallRole::graph_launch) graphs.insert(slice.id);
+  }
+  Finding finding;
   std::set<Id> launches;
-  int64_t gpu_ns = 0;
+  int64_t gpu_ns = 0, in_graphs = 0;
   for (const GpuCall& call : step.calls) {
-    accumulate(gpu_ns, call.gpu_ns);
     for (const WorkRow* work : call.work) {
-      if (known(work->launch) && step.events.roles.of(*work).config.stays_on_device()) launches.insert(work->launch);
+      in_graphs += graphs.contains(work->launch) ? 1 : 0;
+      if (!known(work->launch) || graphs.contains(work->launch) ||
+          !step.events.roles.of(*work).config.stays_on_device())
+        continue;
+      launches.insert(work->launch);
+      accumulate(gpu_ns, work->running_ns());
+      step.point_at(*work, finding);
+      // It is the number of launches that costs, not their time.
+      finding.blame(step.trace.site_of_work(*work), step.events.cost.launch_ns());
     }
   }
-  for (const SliceRow& slice : step.slices()) {
-    if (step.events.roles.of(slice).call == CallRole::graph_launch) launches.erase(slice.id);
-  }
-  if (std::ssize(launches) < kFewestLaunchesToBatch) return {};
+  const double each_ns = static_cast<double>(gpu_ns) / static_cast<double>(std::max<size_t>(launches.size(), 1));
+  if (std::ssize(launches) < kFewestLaunchesToBatch || each_ns > kLongestShortWorkNs) return {};
   const auto launch_ns = static_cast<double>(step.events.cost.launch_ns());
   bool starts_graph = true;
   const auto replay_as_graphs = [&](Replay::Segment& segment) {
     // A graph ends at each wait, and the next costs a launch again.
     if (segment.work == nullptr || !launches.contains(segment.work->launch)) {
-      starts_graph = starts_graph || segment.drain != nullptr;
+      starts_graph = starts_graph || segment.wait != nullptr;
       return;
     }
     if (segment.dispatch_ns > kLongestDispatchNs) return;
     segment.dispatch_ns = std::exchange(starts_graph, false) ? std::min(segment.dispatch_ns, 2 * launch_ns) : 0;
     segment.other_ns = std::max(0.0, segment.other_ns - kLaunchesOfGlue * launch_ns);
   };
-  const Ledger& ledger = step.step.ledger;
-  const auto pieces = static_cast<double>(step.step.launches);
-  Finding finding{
-      step.saving(replay_as_graphs, ledger.dispatch_ns() - step.step.recording_ns),
-      {{"launches", fact::count(step.step.launches)}, {"each_ns", fact::ns(static_cast<double>(gpu_ns) / pieces)}}};
-  if (step.framework == nullptr && step.device().api == "OpenCL") finding.fix = "fix_without_graphs";
-  for (const GpuCall& call : step.calls) {
-    step.point_at(*call.work[0], finding);
-    // It is the number of launches that costs, not their time.
-    finding.blame(step.trace.site_of_work(*call.work[0]), step.events.cost.launch_ns() * std::ssize(call.work));
+  finding.saving_ns = step.saving(replay_as_graphs, step.step.ledger.dispatch_ns() - step.step.recording_ns);
+  finding.facts = {{"launches", fact::count(launches.size())}, {"each_ns", fact::ns(each_ns)}};
+  if (step.is_opencl()) finding.fix = "fix_without_graphs";
+  if (in_graphs > std::ssize(launches)) {
+    finding.why = "why_beside_graphs";
+    finding.fix = "widen_graphs";
   }
   return finding;
 }

@@ -45,7 +45,7 @@ Finding find_repeated_copy(const StepEvidence& step) {
     if (segment.work != nullptr) follows_copy = copies.work.contains(segment.work);
     if (!follows_copy) return;
     segment.device_ns = 0;
-    segment.drain = nullptr;
+    segment.wait = nullptr;
   };
   finding.saving_ns = copies.work.empty() ? 0 : step.saving(keep_on_device, step.step.ledger[Account::copy]);
   finding.facts = {{"bytes", fact::bytes(copies.bytes)}, {"tensors", fact::count(copies.work.size())}};

@@ -8,8 +8,10 @@ namespace ridgeline {
 namespace {
 
 // It looks at as many of the first steps as a quick answer can afford.
-Finding find_straggler(const Trace& trace, const StepGroup& steady) {
+Finding find_straggler(const ProcessSteps& run) {
   constexpr int64_t kMostEvents = 200'000;
+  const Trace& trace = run.trace();
+  const StepGroup& steady = *run.main();
   if (!has_several_ranks(trace)) return {};
   const int64_t all = steady.last.number - steady.first.number + 1;
   const int64_t steps =

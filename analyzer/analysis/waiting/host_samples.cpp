@@ -1,0 +1,125 @@
+#include "analyzer/analysis/waiting/host_samples.h"
+
+#include <set>
+
+namespace ridgeline {
+namespace {
+
+// A worker has the rank of the process that it serves, and no GPU.
+std::vector<Id> lanes_of_samples(const Trace& trace, Id process) {
+  const Header& header = trace.header();
+  std::set<Id> with_gpu;
+  for (const Track& track : header.tracks) {
+    if (track.kind == TrackKind::stream) with_gpu.insert(track.process);
+  }
+  return trace.lanes_where([&](const Lane& lane, const Track& track) {
+    return track.kind == TrackKind::samples && lane.depth == 0 &&
+           (track.process == process ||
+            (!with_gpu.contains(track.process) &&
+             header.processes.at(track.process).source == header.processes.at(process).source));
+  });
+}
+
+HostSample sample_with(const Trace& trace, Id id) {
+  const Label label = trace.label(id);
+  HostSample sample{id,
+                    trace.text(label.name),
+                    trace.text(label.domain),
+                    trace.text(label.category),
+                    trace.site_of_label(id),
+                    label.role == CallRole::wait};
+  // One without a function of the user's is named after its leaf.
+  if (sample.site.stack.empty()) sample.function.clear();
+  return sample;
+}
+
+}  // namespace
+
+HostSamples::HostSamples(const Trace& trace, Id process, TimeRange time) : header_(trace.header()), process_(process) {
+  const auto add = [&](const SliceRow& row) {
+    const auto [sample, is_new] = by_label_.try_emplace(row.label);
+    if (is_new) sample->second = sample_with(trace, row.label);
+    by_track_[header_.lanes.at(row.lane).track].push_back({{row.start, row.end()}, &sample->second});
+  };
+  const std::vector<Id> lanes = lanes_of_samples(trace, process);
+  trace.scan_last_before<SliceRow>(lanes, time.from, add);
+  trace.scan<SliceRow>(lanes, time, add);
+  for (const auto& [track, stretches] : by_track_) {
+    if (header_.tracks[track].process == process) own_tracks_[header_.tracks[track].number] = track;
+  }
+}
+
+void HostSamples::for_each(Id thread, TimeRange time, const Visit& visit, TimeRange activity) const {
+  const auto lies_inside = [&](const Stretch& stretch) {
+    constexpr int64_t kLongestSpillNs = 1'500'000;
+    const int64_t ns = length_of({std::max(stretch.time.from, activity.from), std::min(stretch.time.to, activity.to)});
+    return 2 * ns >= length_of(stretch.time) || ns > kLongestSpillNs;
+  };
+  const auto own = own_tracks_.find(known(thread) ? header_.tracks.at(thread).number : header_.processes[process_].pid);
+  if (own != own_tracks_.end()) {
+    const std::vector<Stretch>& stretches = by_track_.at(own->second);
+    auto each = std::ranges::upper_bound(stretches, time.from, {}, [](const Stretch& one) { return one.time.to; });
+    for (; each != stretches.end() && each->time.from < time.to; ++each) {
+      if (each->time.from > time.from) visit(nullptr, thread, {time.from, each->time.from});
+      const TimeRange part{std::max(time.from, each->time.from), std::min(time.to, each->time.to)};
+      const bool spills_in = each->time.from < activity.from;
+      const bool has_neighbour = spills_in ? each + 1 != stretches.end() : each != stretches.begin();
+      const auto neighbour = has_neighbour ? each + (spills_in ? 1 : -1) : each;
+      if (part.from < part.to)
+        visit((!lies_inside(*each) && lies_inside(*neighbour) ? neighbour : each)->sample, own->second, part);
+      time.from = std::max(time.from, part.to);
+    }
+  }
+  if (time.from < time.to) visit(nullptr, thread, time);
+}
+
+HostSamples::AtWork HostSamples::at_work(int64_t time_ns, bool in_workers, bool needs_the_gil) const {
+  AtWork running, asleep;
+  for (const auto& [track, stretches] : by_track_) {
+    const auto each = std::ranges::upper_bound(stretches, time_ns, {}, [](const Stretch& one) { return one.time.to; });
+    if (each == stretches.end() || each->time.from > time_ns || each->sample->waits_for_others ||
+        (header_.tracks[track].process != process_) != in_workers)
+      continue;
+    const bool is_blocked = each->sample->state == kThreadStateNames.at(static_cast<size_t>(ThreadState::blocked));
+    if (!is_blocked) running.emplace_back(each->sample, track);
+    if (is_blocked && !needs_the_gil && !each->sample->function.empty()) asleep.emplace_back(each->sample, track);
+  }
+  return running.empty() ? asleep : running;
+}
+
+void HostSamples::follow(Id thread, TimeRange time, TimeRange activity, bool awaits_workers, const Visit& visit) const {
+  constexpr int64_t kLongestPartNs = 1'000'000;
+  constexpr int64_t kMostParts = 1000;
+  for_each(
+      thread, time,
+      [&](const HostSample* sample, Id track, TimeRange whole) {
+        if (sample == nullptr || !sample->waits_for_others) return visit(sample, track, whole);
+        const bool needs_the_gil = sample->state == kThreadStateNames.at(static_cast<size_t>(ThreadState::gil));
+        const int64_t part_ns = std::max(kLongestPartNs, length_of(whole) / kMostParts);
+        for (int64_t from = whole.from; from < whole.to; from += part_ns) {
+          const int64_t ns = std::min(part_ns, whole.to - from);
+          AtWork others = at_work(from + ns / 2, awaits_workers && !needs_the_gil, needs_the_gil);
+          if (others.empty() && !needs_the_gil) others = at_work(from + ns / 2, !awaits_workers, false);
+          if (others.empty()) others = {{sample, track}};
+          for (int64_t i = 0; const auto& [other, its_track] : others) {
+            visit(other, its_track, {from + ns * i / std::ssize(others), from + ns * (i + 1) / std::ssize(others)});
+            ++i;
+          }
+        }
+      },
+      activity);
+}
+
+std::vector<std::string> limits_of_samples(const Header& header) {
+  std::set<std::string> limits;
+  for (const Track& track : header.tracks) {
+    if (track.kind == TrackKind::samples && !track.name.empty()) limits.insert(track.name);
+  }
+  return {limits.begin(), limits.end()};
+}
+
+bool has_host_samples(const Header& header) {
+  return std::ranges::count(header.tracks, TrackKind::samples, &Track::kind) > 0;
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,51 @@
+// The samples of a process's threads and of its workers, over a stretch of time.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "analyzer/store/trace.h"
+
+namespace ridgeline {
+
+struct HostSample {
+  Id label = kUnknown;
+  std::string function;  // the innermost of the user's own; empty if there is none
+  std::string leaf;
+  std::string state;
+  Site site;
+  bool waits_for_others = false;
+};
+
+class HostSamples {
+ public:
+  HostSamples(const Trace& trace, Id process, TimeRange time);
+
+  // The sample is null where there is none. `track` is the one that it came from.
+  using Visit = std::function<void(const HostSample*, Id track, TimeRange)>;
+  // Samples are coarser than calls. One that lies mostly outside `activity` gives way to its neighbour inside.
+  void for_each(Id thread, TimeRange time, const Visit& visit, TimeRange activity = {}) const;
+  // The same, but where the thread waits for others, it visits those that are at work. They share the time.
+  void follow(Id thread, TimeRange time, TimeRange activity, bool awaits_workers, const Visit& visit) const;
+
+ private:
+  struct Stretch {
+    TimeRange time;
+    const HostSample* sample;
+  };
+  using AtWork = std::vector<std::pair<const HostSample*, Id>>;
+
+  [[nodiscard]] AtWork at_work(int64_t time_ns, bool in_workers, bool needs_the_gil) const;
+
+  const Header& header_;
+  Id process_;
+  std::unordered_map<Id, HostSample> by_label_;
+  std::map<Id, std::vector<Stretch>> by_track_;
+  std::unordered_map<int64_t, Id> own_tracks_;  // by thread id
+};
+
+// Why some kind of sampling was not possible; empty if nothing is known to be missing.
+std::vector<std::string> limits_of_samples(const Header& header);
+bool has_host_samples(const Header& header);
+
+}  // namespace ridgeline

@@ -1,0 +1,17 @@
+// What the reports say of the things that the GPU waits for.
+#pragma once
+
+#include "analyzer/analysis/waiting/idle_time.h"
+
+namespace ridgeline {
+
+// "tokenise", "aten::mm" or "(gaps between queued work)"
+std::string name_in_words(const IdleReason& reason);
+
+// "tokenise (data.py:31) 6.10 ms, ...": the user's functions that take a notable part of it. Empty if there is none.
+std::string functions_in_words(const IdleTime& idle);
+
+// Why a replay promises nothing.
+std::string replay_error_in_words(double replayed_ns, double measured_ns);
+
+}  // namespace ridgeline

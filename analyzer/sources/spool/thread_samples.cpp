@@ -1,0 +1,52 @@
+#include "analyzer/sources/spool/thread_samples.h"
+
+#include <fmt/format.h>
+
+#include "analyzer/base/text.h"
+
+namespace ridgeline {
+namespace {
+
+Label label_of_sample(TraceWriter& writer, const ThreadSample& sample) {
+  const SampledStack& stack = *sample.stack;
+  Site site;
+  for (const SourceLine& frame : stack.own_frames) {
+    site.stack += site.stack.empty() ? "" : ";";
+    site.stack +=
+        frame.file.empty() ? frame.function : fmt::format("{}({}): {}", frame.file, frame.line, frame.function);
+  }
+  if (!stack.own_frames.empty())
+    std::tie(site.file, site.line) = std::tie(stack.own_frames[0].file, stack.own_frames[0].line);
+  const char* state = kThreadStateNames.at(static_cast<size_t>(sample.state));
+  const std::string name = !stack.own_frames.empty() ? stack.own_frames[0].function
+                           : !stack.leaf.empty()     ? stack.leaf
+                                                     : state;
+  return {.kind = SliceKind::sample,
+          .role = sample.waits_for_others ? CallRole::wait : CallRole::other,
+          .name = writer.text(name),
+          .category = writer.text(state),
+          .domain = writer.text(stack.leaf),
+          .site = writer.site(site)};
+}
+
+}  // namespace
+
+void store_samples(Ingest& ingest, SamplesByPid& all, int64_t origin_ns, int64_t end_ns) {
+  TraceWriter& writer = ingest.writer();
+  // A program that another has replaced had the same pid.
+  for (Id process = std::ssize(writer.header().processes); process-- > 0;) {
+    const auto taken = all.extract(writer.header().processes[process].pid);
+    if (taken.empty() || ingest.shortage()) continue;
+    for (const ThreadSample& sample : taken.mapped().samples) {
+      if (sample.time.from >= end_ns) continue;
+      const Id track = writer.track({.kind = TrackKind::samples, .process = process, .number = sample.tid});
+      writer.header().tracks[track].name = taken.mapped().limit;
+      const Label label = label_of_sample(writer, sample);
+      SliceEvent slice{.end = std::min(sample.time.to, end_ns) - origin_ns};
+      slice.set_label(writer.label(label), label);
+      ingest.add({.start = sample.time.from - origin_ns, .track = track, .payload = slice});
+    }
+  }
+}
+
+}  // namespace ridgeline

@@ -1,0 +1,34 @@
+// Samples of the host's threads, which prof-run takes itself and so need no spool.
+#pragma once
+
+#include <memory>
+
+#include "analyzer/ingest/ingest.h"
+#include "analyzer/sources/spool/native_lines.h"
+
+namespace ridgeline {
+
+struct SampledStack {
+  std::vector<SourceLine> own_frames;  // the user's, from the innermost
+  std::string leaf;
+};
+
+// The time in which a thread's stack and state stayed the same.
+struct ThreadSample {
+  int64_t tid = 0;
+  TimeRange time;  // on the spool's clock
+  ThreadState state = ThreadState::running;
+  bool waits_for_others = false;
+  std::shared_ptr<const SampledStack> stack;
+};
+
+struct ProcessSamples {
+  std::vector<ThreadSample> samples;  // each thread's are in order
+  std::string limit;                  // what the system forbade, in words
+};
+using SamplesByPid = std::map<int64_t, ProcessSamples>;
+
+// Takes those of the processes that the trace has, up to a time. The others may yet record something.
+void store_samples(Ingest& ingest, SamplesByPid& all, int64_t origin_ns, int64_t end_ns);
+
+}  // namespace ridgeline
