@@ -49,7 +49,11 @@ double RecordingCost::cost_ns(const HostSlice& slice) {
 double RecordingCost::host_ns(const Events& events, const Step& step) {
   ++steps_;
   double ns = 0;
-  for (const HostSlice& slice : events.slices_starting_in(step.host)) ns += cost_ns(slice);
+  int64_t loading_until_ns = kUnknown;
+  for (const HostSlice& slice : events.slices_starting_in(step.host)) {
+    if (slice.role->cause == IdleCause::data_loading) loading_until_ns = std::max(loading_until_ns, slice.end);
+    if (slice.start >= loading_until_ns) ns += cost_ns(slice);
+  }
   return ns;
 }
 

@@ -11,7 +11,7 @@ class RecordingCost {
 
   // What it added to one step on a device, which is only the part that the device could not hide.
   int64_t added_ns(const Events& events, const Step& step);
-  // All that it added to the host's time in one step.
+  // All that it added to the host's time in one step, outside loaders.
   double host_ns(const Events& events, const Step& step);
   // The usual length of a kernel's launch call, which tells how fast the host is; 0 if there is none.
   [[nodiscard]] int64_t launch_ns() const { return launch_ns_; }

@@ -99,7 +99,7 @@ def test_each_rule_leads_with_its_saving(step, saving_us):
 def test_a_healthy_step_gets_no_advice():
     trace = looping(healthy, marker="ProfilerStep#{}").trace()
     assert trace.rows("advice") == []
-    assert "Nothing was found" in trace.analyze("advice")
+    assert "No rule would save" in trace.analyze("advice")
 
 
 def test_faster_kernels_save_nothing_while_the_host_is_the_limit():
@@ -164,7 +164,7 @@ def test_idle_time_that_no_rule_explains_is_mentioned():
         made.work(50_000, "tokenize")
         made.kernel()
 
-    assert "the program's own work" in looping(step, marker="ProfilerStep#{}").trace().analyze("advice")
+    assert "No rule could judge" in looping(step, marker="ProfilerStep#{}").trace().analyze("advice")
 
 
 def test_filters_choose_the_findings_that_text_shows():

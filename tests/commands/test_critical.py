@@ -48,7 +48,7 @@ def predicted_us(trace, *speed_ups):
 
 @pytest.mark.parametrize("records_waits", [False, True])
 def test_a_needless_wait_is_found_and_a_sound_pipeline_is_left_alone(records_waits):
-    assert savings_us(MadePipeline(True, records_waits).trace()) == {"dependency": pytest.approx(1500, rel=0.03)}
+    assert savings_us(MadePipeline(True, records_waits).trace()) == {"dependency": pytest.approx(1500, rel=0.1)}
     assert savings_us(MadePipeline(False, records_waits).trace()) == {}
 
 

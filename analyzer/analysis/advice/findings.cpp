@@ -42,7 +42,7 @@ void thin_out(WeightedFindings& by_step) {
 
 void add_step_times(const StepEvidence& evidence, double weight, Advice& advice) {
   const Step& step = evidence.step;
-  advice.measured_ns += weight * static_cast<double>(step.ledger.span_ns());
+  advice.measured_ns += weight * measured_ns_of(step, evidence.replayed_ns, evidence.replay.repeats);
   advice.replayed_ns += weight * evidence.replayed_ns;
   for (const GpuCall& call : evidence.calls) {
     if (call.row != nullptr && call.row->verdict.bound == Bound::unknown)

@@ -75,7 +75,7 @@ std::vector<ModuleNode> flattened(const Branch& branch, const std::string& path,
   add_totals(nodes[0], branch.own);
   std::vector<std::vector<ModuleNode>> parts;
   for (const auto& [name, inner] : branch.inside) {
-    parts.push_back(flattened(inner, depth < 0 ? name : path + inner.separator + name, depth + 1));
+    parts.push_back(flattened(inner, depth < 0 ? name : (path + inner.separator).append(name), depth + 1));
     parts.back()[0].name = name;
     add_totals(nodes[0], parts.back()[0]);
   }

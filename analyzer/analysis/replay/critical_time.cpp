@@ -19,9 +19,10 @@ class PathAdder {
 
   void add(const WeightedStep& each, const AnalysedExcerpt& events) {
     Replay replay = replay_as_recorded(trace_, each.step, events, run_.repeats());
+    const double replayed_ns = replay.step_ns();
     steps_ += each.weight;
-    total_.measured_ns += each.weight * static_cast<double>(each.step.ledger.span_ns());
-    total_.replayed_ns += each.weight * replay.step_ns();
+    total_.measured_ns += each.weight * measured_ns_of(each.step, replayed_ns, replay.repeats);
+    total_.replayed_ns += each.weight * replayed_ns;
     for (const Replay::PathPart& part : replay.critical_path()) add(part, each, events);
     for (Replay::Segment& segment : replay.segments) {
       if (!speed_ups_.empty()) speed_up(segment, each.step.device, events);

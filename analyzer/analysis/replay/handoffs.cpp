@@ -107,8 +107,8 @@ class HandoffFinder {
     // A helper that the device does not wait for keeps the pace of the others.
     const bool has_slack =
         !launches_most && !sampled && events_.accounts.busy_ns(step_.device, {time.to, time.to + 1}) > 0;
-    for (auto each = std::ranges::upper_bound(releases_, awake_ns, {}, &Release::time_ns);
-         each != releases_.begin() && (--each)->time_ns > time.from;) {
+    for (auto each = std::make_reverse_iterator(std::ranges::upper_bound(releases_, awake_ns, {}, &Release::time_ns));
+         each != releases_.rend() && each->time_ns > time.from; ++each) {
       const int64_t latency_ns = awake_ns - each->time_ns;
       if (each->work != nullptr) {
         if (has_waited ? latency_ns < 3 * kPeriodOfSamplesNs

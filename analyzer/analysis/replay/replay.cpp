@@ -1,6 +1,7 @@
 #include "analyzer/analysis/replay/replay.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ridgeline {
 namespace {
@@ -117,12 +118,24 @@ std::vector<Replay::PathPart> Replay::critical_path() const {
   return path;
 }
 
+// The step gains no more than its own estimate of the recording's cost, so that all reports agree on its length.
 Replay without_recording(Replay replay, const Step& step, const AnalysedExcerpt& events) {
-  constexpr double kLargestShareOfRecording = 0.6;
-  double dispatch_ns = 1;
-  for (const Replay::Segment& segment : replay.segments) dispatch_ns += segment.dispatch_ns;
-  const double share = RecordingCost(events.cost).host_ns(events.events, step) / dispatch_ns;
-  for (Replay::Segment& segment : replay.segments) segment.dispatch_ns *= 1 - std::min(kLargestShareOfRecording, share);
+  constexpr double kLargestShareOfRecording = 0.6, kTolerance = 0.02;
+  constexpr int kMostHalvings = 6;
+  std::vector<double> recorded;
+  for (const Replay::Segment& segment : replay.segments) recorded.push_back(segment.dispatch_ns);
+  const double shortest_ns = (1 - kTolerance) * (replay.step_ns() - static_cast<double>(step.recording_ns));
+  const auto is_long_enough_without = [&](double share) {
+    for (size_t i = 0; i < recorded.size(); ++i) replay.segments[i].dispatch_ns = recorded[i] * (1 - share);
+    return replay.step_ns() >= shortest_ns;
+  };
+  const double cost_ns = RecordingCost(events.cost).host_ns(events.events, step);
+  double least = 0,
+         most = std::min(kLargestShareOfRecording, cost_ns / std::accumulate(recorded.begin(), recorded.end(), 1.0));
+  if (is_long_enough_without(most)) return replay;
+  for (int i = 0; i < kMostHalvings; ++i)
+    (is_long_enough_without((least + most) / 2) ? least : most) = (least + most) / 2;
+  is_long_enough_without(least);
   return replay;
 }
 

@@ -66,6 +66,13 @@ Replay replay_as_recorded(const Trace& trace, const Step& step, const AnalysedEx
 
 Replay without_recording(Replay replay, const Step& step, const AnalysedExcerpt& events);
 
+// What a replay is held to. A step that starts on an idle device and leaves work behind is longer than it is in a row.
+inline double measured_ns_of(const Step& step, double replayed_ns, bool repeats) {
+  const auto span_ns = static_cast<double>(step.ledger.span_ns());
+  const bool fills_queue = repeats && step.time.from <= step.host.from && step.time.to > step.host.to;
+  return fills_queue ? std::min(span_ns, std::max(replayed_ns, static_cast<double>(length_of(step.host)))) : span_ns;
+}
+
 // A replay that is further off can promise nothing.
 inline bool is_close_to_measured(double replayed_ns, double measured_ns) {
   return std::abs(replayed_ns - measured_ns) <= 0.05 * measured_ns;

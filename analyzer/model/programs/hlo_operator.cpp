@@ -86,7 +86,7 @@ class FusionCost {
     const HloInstruction& root = *std::ranges::find(computation, true, &HloInstruction::is_root);
     if (root.opcode != "tuple") add_output(value_named(root.name));
     for (size_t i = 0; root.opcode == "tuple" && i < root.operands.size(); ++i) add_output(operand(root, i));
-    for (auto each = computation.rbegin(); each != computation.rend(); ++each) add(value_named(each->name));
+    std::for_each(computation.rbegin(), computation.rend(), [&](const auto& each) { add(value_named(each.name)); });
   }
 
   [[nodiscard]] Work work() const {
