@@ -107,7 +107,10 @@ void enter_nccl_call(const Annotation& annotation) {
     nccl.makes_communicator = name.starts_with("ncclCommInit") || name == "ncclCommSplit" || name == "ncclCommShrink";
   learn_communicator(annotation);
   if (name == "ncclGroupStart") ++nccl.groups;
-  if (name == "ncclGroupEnd" && nccl.groups > 0 && --nccl.groups == 0) begin_operator(true);
+  if (name == "ncclGroupEnd" && nccl.groups > 0) {
+    --nccl.groups;
+    if (nccl.groups == 0) begin_operator(true);
+  }
   const PayloadValue* size = annotation.value("Message size [bytes]");
   if (size == nullptr || !name.starts_with("nccl")) return;
   add_message(annotation, size->bits);

@@ -129,7 +129,8 @@ def test_real_traces():
         return Trace(SHARED / f"traces/{name}.json.gz").rows("advice")
 
     resnet, pointwise = advice("public/kineto/v100_resnet50_2021")[0], advice("reference/pointwise")[0]
-    assert (resnet["rule"], resnet["saving_ns"]) == ("data_loading", pytest.approx(59e6, rel=0.1))
+    # The GPU waits 59 ms for data. A host without the profiler's 13 ms would load that much earlier.
+    assert (resnet["rule"], resnet["saving_ns"]) == ("data_loading", pytest.approx(59e6 - 13e6, rel=0.1))
     assert (pointwise["rule"], pointwise["saving_ns"]) == ("fusion", pytest.approx(357e3, rel=0.02))
     assert advice("public/kineto/h100_bert_small")[0]["rule"] == "launch_overhead"
     assert "fusion" not in [row["rule"] for row in advice("reference/pointwise_fused")]

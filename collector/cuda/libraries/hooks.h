@@ -46,7 +46,7 @@ class Library {
 
   struct Hook {
     void* function = nullptr;
-    spool::HashedBytes name = spool::HashedBytes();
+    spool::HashedBytes name = spool::HashedBytes("");
     Describe describe;
     Follow before;
     Follow after;

@@ -27,7 +27,8 @@ class Descendants {
     std::vector<pid_t> found;
     for (const pid_t pid : all_processes()) {
       const auto seen = is_ours_.find(pid);
-      if ((now[pid] = seen != is_ours_.end() ? seen->second : descends(pid))) found.push_back(pid);
+      now[pid] = seen != is_ours_.end() ? seen->second : descends(pid);
+      if (now[pid]) found.push_back(pid);
     }
     is_ours_ = std::move(now);
     return found;

@@ -14,6 +14,7 @@ constexpr size_t kMostSampledThreads = 64;
 // A thread that has slept this long is looked at less often.
 constexpr int64_t kLongSleepNs = 500'000'000;
 constexpr int64_t kPeriodAsleepNs = 8 * kSamplePeriodNs;
+constexpr int64_t kLongestStandInNs = 5 * kSamplePeriodNs / 2;
 constexpr int64_t kShortestWaitForCoreNs = kSamplePeriodNs / 2;
 
 bool is_same_stack(const SampledStack& a, const SampledStack& b) {
@@ -72,8 +73,9 @@ std::optional<SampledStack> SampledProcess::stack_of(Thread& thread, const Threa
     return code_->stack_of(
         state_of_blocked(status.stack_pointer, status.pc, [&](uint64_t address) { return memory.at(address); }));
   if (newest) return code_->stack_of(*newest);
-  // It is in the kernel, or waits for a core.
-  return thread.last.is_runnable ? std::nullopt : std::optional(SampledStack{});
+  // It is in the kernel, or waits for a core. Its last stack soon says nothing of where.
+  const bool is_recent = thread.clock && spool::now_ns() - thread.clock->change_ns() < kLongestStandInNs;
+  return thread.last.is_runnable && is_recent ? std::nullopt : std::optional(SampledStack{});
 }
 
 // A helper of some library that has no frame of the user's says nothing of the program.
@@ -119,6 +121,12 @@ void SampledProcess::sample(pid_t tid, Thread& thread, ProcessSamples& into) {
   if (!thread.open) {
     thread.open = next;
     return;
+  }
+  // What a running thread did while the sampler was late is not known.
+  if (thread.clock && status->is_runnable && now_ns - thread.open->time.to > kLongestStandInNs) {
+    close(thread, thread.open->time.to, into);
+    thread.open->time = {now_ns - kSamplePeriodNs, now_ns - kSamplePeriodNs};
+    thread.open->stack = next.stack;
   }
   // The system tells of a wait for a core only once it is over.
   if (waited_ns >= kShortestWaitForCoreNs) {
