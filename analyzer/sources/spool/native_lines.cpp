@@ -141,11 +141,12 @@ Site NativeLines::site_of(std::span<const StackFrame> frames) {
       const std::string name = line.function.substr(0, line.function.find('<'));
       if (name.find("__device_stub_") != std::string::npos) {
         stub += name;
-      } else if (is_users_line(line)) {
-        // nvcc makes a host function of the kernel's name and line, which only calls the stub.
-        if (std::exchange(stub, "").find(fmt::format("{}{}", name.size(), name)) == std::string::npos || name.empty())
-          return {line.file, line.line};
+        continue;
       }
+      if (!is_users_line(line)) continue;
+      // nvcc makes a host function of the kernel's name and line, which only calls the stub.
+      if (std::exchange(stub, "").find(fmt::format("{}{}", name.size(), name)) == std::string::npos || name.empty())
+        return {line.file, line.line};
     }
   }
   return {};
