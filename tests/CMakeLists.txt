@@ -97,4 +97,6 @@ foreach(path IN LISTS command_tests)
   get_filename_component(name ${path} NAME_WE)
   add_pytest(commands.${name} ${path} commands)
 endforeach()
+# The sampler needs a core of its own.
+set_tests_properties(commands.test_idle PROPERTIES RUN_SERIAL ON)
 add_pytest(gpu tests/gpu gpu)
