@@ -27,7 +27,7 @@ endif()
 if(TARGET opencl_headers)
   ridgeline_collector(opencl EXPORTS clGetLayerInfo clInitLayer clInitLayerWithProperties SOURCES
     opencl/commands.cpp opencl/devices.cpp opencl/kernels.cpp opencl/layer.cpp opencl/memory.cpp opencl/programs.cpp
-    opencl/queues.cpp opencl/transfers.cpp)
+    opencl/queues.cpp opencl/transfers.cpp opencl/wait_lists.cpp)
   target_link_libraries(ridgeline_opencl PRIVATE opencl_headers)
 endif()
 

@@ -220,7 +220,8 @@ struct Call {
 };
 static_assert(sizeof(Call) == 40);
 
-// A call that makes a stream wait for an event of another.
+// A call that makes a stream wait for an event of another. In OpenCL it is no call, but stands before one with a wait
+// list.
 struct StreamWait {
   static constexpr RecordType kType = RecordType::stream_wait;
   RecordHeader header;

@@ -116,7 +116,7 @@ FROM _slices WHERE track_kind <> 1 AND kind < 5;
 
 CREATE VIEW samples AS
 SELECT id, rank, host, pid, tid, start_ns, end_ns, duration_ns, category AS state, name AS function, file, line,
-  domain AS leaf, stack
+  domain AS leaf, stack, json_extract(arguments, '$.gil_holder') AS gil_holder_tid
 FROM _slices WHERE track_kind = 6;
 
 CREATE VIEW async_slices AS

@@ -11,6 +11,7 @@
 #include "analyzer/base/text.h"
 #include "analyzer/cli/terminal_progress.h"
 #include "analyzer/export/chrome.h"
+#include "analyzer/export/folded.h"
 #include "analyzer/export/svg.h"
 #include "analyzer/reports/options.h"
 #include "analyzer/reports/registry.h"
@@ -47,6 +48,22 @@ fs::path default_export_name(const fs::path& trace) {
 }
 
 std::string size_of(const fs::path& file) { return format_bytes(fs::file_size(file)); }
+
+void export_stacks(const Options& options, const Trace& trace) {
+  if (options.arguments.contains("--range"))
+    throw Error("folded stacks are of steps, so use --step in place of --range.");
+  const std::vector<fs::path> inputs = list_inputs({options.inputs[0]}).files;
+  require_safe_output(options.output, OutputKind::folded_stacks, options.force, inputs);
+  const Selection selection(trace, filter_of(options.arguments));
+  const std::optional<ProcessSteps> run = steps_of_main_process(selection, step_options_of(options.arguments));
+  const std::string text = run ? folded_text_of(time_stacks_of(*run)) : "";
+  if (text.empty())
+    throw Error("the selection has neither GPU time nor idle time. Select more, or export a .json file.");
+  write_output(options.output, inputs, text);
+  warn(trace);
+  std::cerr << fmt::format("Saved {} ({}). Open it at https://speedscope.app or with flamegraph.pl.\n",
+                           printable(options.output), counted(std::ranges::count(text, '\n'), "stack"));
+}
 
 void save_chart(const Options& options, const Report& report) {
   const auto& figure = dynamic_cast<const RooflineFigure&>(*report.figure);
@@ -141,9 +158,11 @@ void export_trace(const Options& options) {
   std::error_code ignored;
   if (fs::equivalent(output, options.inputs[0], ignored))
     throw Error("-o names the trace itself. Give it another name.");
+  if (output.extension() == ".folded") return export_stacks(options, trace);
   if (output.extension() != ".json" && output.extension() != ".gz") {
     throw Error(
-        "export writes a Chrome trace, so -o must end in .json or .json.gz. For tables, use a report's --format.");
+        "-o must end in .json or .json.gz for a Chrome trace, or in .folded for a flame graph. For tables, use a "
+        "report's --format.");
   }
   require_safe_output(output, OutputKind::chrome_trace, options.force, list_inputs({options.inputs[0]}).files);
   const int64_t events =

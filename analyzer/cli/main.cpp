@@ -132,9 +132,9 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_options(sql, limit_option(), options);
   sql.callback([&options] { print_sql(options); });
 
-  CLI::App& exporting = *app.add_subcommand("export", "Write a Chrome trace");
+  CLI::App& exporting = *app.add_subcommand("export", "Write a Chrome trace, or folded stacks for a flame graph");
   add_trace(exporting, options);
-  add_output(exporting, options, "FILE.json or FILE.json.gz; default: the trace's name with .json.gz");
+  add_output(exporting, options, "FILE.json, FILE.json.gz or FILE.folded; default: the trace's name with .json.gz");
   add_options(exporting, event_options(), options);
   exporting.callback([&options] { export_trace(options); });
 

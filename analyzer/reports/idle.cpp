@@ -49,7 +49,7 @@ Report make_idle(ReportContext& context) {
   if (!has_host_samples(header))
     notes.emplace_back(
         "This trace has no samples of the host, so it cannot name your own functions. prof-run takes them "
-        "unless it is given --no-samples, or the system forbids reading other processes.");
+        "unless it is given --no-samples.");
   report.blocks = {conclusion_of_idle(*run, idle), Rows{}};
   if (!notes.empty()) report.blocks.emplace_back(footing(notes));
   return report;

@@ -12,7 +12,8 @@ namespace ridgeline {
 namespace {
 
 // In the order of OutputKind.
-constexpr std::array kKinds{"a Ridgeline trace", "a Chrome trace", "an SVG picture", "a result of `ranks -o`"};
+constexpr std::array kKinds{"a Ridgeline trace", "a Chrome trace", "an SVG picture", "a result of `ranks -o`",
+                            "a file of folded stacks"};
 
 bool is_of_kind(const fs::path& path, OutputKind kind) {
   // A damaged trace has only its name to show for it.
@@ -23,6 +24,7 @@ bool is_of_kind(const fs::path& path, OutputKind kind) {
   const std::string_view start = input.read();
   if (kind == OutputKind::chart) return holds(start, "<svg");
   if (kind == OutputKind::rank_results) return start.starts_with("{\"ranks\":");
+  if (kind == OutputKind::folded_stacks) return start.starts_with("gpu;") || start.starts_with("idle;");
   return looks_like_json(start) &&
          (holds(start, "\"traceEvents\"") || holds(start, "\"displayTimeUnit\"") ||
           holds(start, "\"deviceProperties\"") || (holds(start, "\"ph\"") && holds(start, "\"pid\"")));

@@ -12,6 +12,8 @@ namespace ridgeline {
 
 // GPU work has only the first.
 enum ArgumentSlot : size_t { kExternalId, kSecondId, kEventIndex, kSequenceNumber };
+// Of a sample in which a thread waits for the GIL.
+inline constexpr ArgumentSlot kGilHolder = kExternalId;
 using ArgumentNumbers = std::array<int64_t, 4>;
 inline constexpr ArgumentNumbers kNoArgumentNumbers{kUnknown, kUnknown, kUnknown, kUnknown};
 

@@ -19,15 +19,6 @@ namespace {
 constexpr std::array kGpuDrivers{"/libcuda.so",   "/libnvidia-opencl.so", "/libamdocl",
                                  "/libigdrcl.so", "/libRusticlOpenCL.so", "/libpocl.so"};
 
-std::optional<std::string> read_fact(pid_t pid, std::string_view name) {
-  const Descriptor file = open_file(fmt::format("/proc/{}/{}", pid, name), O_RDONLY);
-  if (!file) return std::nullopt;
-  std::string text;
-  std::array<char, 4096> part{};
-  for (ssize_t size = 0; (size = read(file.number(), part.data(), part.size())) > 0;) text.append(part.data(), size);
-  return text;
-}
-
 std::vector<pid_t> numbers_in(const fs::path& folder) {
   std::vector<pid_t> numbers;
   std::error_code ignored;
@@ -51,6 +42,15 @@ LoadedFiles files_told_by_threads(pid_t pid) {
 }
 
 }  // namespace
+
+std::optional<std::string> read_fact(pid_t pid, std::string_view name) {
+  const Descriptor file = open_file(fmt::format("/proc/{}/{}", pid, name), O_RDONLY);
+  if (!file) return std::nullopt;
+  std::string text;
+  std::array<char, 4096> part{};
+  for (ssize_t size = 0; (size = read(file.number(), part.data(), part.size())) > 0;) text.append(part.data(), size);
+  return text;
+}
 
 std::vector<pid_t> all_processes() { return numbers_in("/proc"); }
 

@@ -9,6 +9,9 @@
 
 namespace ridgeline::launcher {
 
+// A file in its folder.
+std::optional<std::string> read_fact(pid_t pid, std::string_view name);
+
 std::vector<pid_t> all_processes();
 
 std::vector<pid_t> threads_of(pid_t pid);

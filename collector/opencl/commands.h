@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/opencl/queues.h"
+#include "collector/opencl/wait_lists.h"
 
 namespace ridgeline::opencl {
 
@@ -27,8 +28,8 @@ void collect_finished_commands(Effort effort);
 // Records an enqueue call and its command. `call` makes the real one with the event pointer it is given, and
 // `describe(const Queue&)` gives the Work once that has succeeded.
 template <class Call, class Describe>
-cl_int enqueue(std::string_view name, CallRole role, cl_command_queue handle, cl_event* program_event, const Call& call,
-               const Describe& describe) {
+cl_int enqueue(std::string_view name, CallRole role, cl_command_queue handle, WaitList wait_list,
+               cl_event* program_event, const Call& call, const Describe& describe) {
   spool::Thread* thread = nullptr;
   if (spool::recording()) spool::guarded([&] { thread = &spool::this_thread(); });
   if (thread == nullptr) return call(program_event);
@@ -38,6 +39,8 @@ cl_int enqueue(std::string_view name, CallRole role, cl_command_queue handle, cl
   const cl_int status = call(program_event != nullptr ? program_event : &own_event);
   const int64_t end_ns = thread->clock.now_ns();
   spool::guarded([&] {
+    const std::shared_ptr<Queue> queue = status == CL_SUCCESS ? queue_of(handle) : nullptr;
+    if (queue != nullptr && wait_list.count > 0) record_waits(*thread, *queue, wait_list, start_ns);
     const int64_t correlation = new_correlation();
     thread->finish_short_call({.start_ns = start_ns,
                                .end_ns = end_ns,
@@ -46,8 +49,8 @@ cl_int enqueue(std::string_view name, CallRole role, cl_command_queue handle, cl
                                .api = spool::Api::opencl,
                                .role = static_cast<uint8_t>(role)},
                               thread->sites.name_with_site(name));
-    const std::shared_ptr<Queue> queue = status == CL_SUCCESS ? queue_of(handle) : nullptr;
     if (queue == nullptr) return;
+    if (program_event != nullptr) remember_event(*program_event, correlation);
     Work work = describe(*queue);
     cl_event event = program_event != nullptr ? *program_event : own_event;
     if (event == nullptr || work.description == nullptr) return;

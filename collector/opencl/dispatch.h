@@ -23,6 +23,7 @@ void hook_memory(cl_icd_dispatch& table);
 void hook_programs(cl_icd_dispatch& table);
 void hook_queues(cl_icd_dispatch& table);
 void hook_transfers(cl_icd_dispatch& table);
+void hook_wait_lists(cl_icd_dispatch& table);
 
 // `getter` is a clGet...Info function, and `arguments` are those before its size.
 template <class Value, class Getter, class... Arguments>

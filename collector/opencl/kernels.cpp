@@ -145,7 +145,7 @@ cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
                      cl_event* program_event) {
   return enqueue(
-      "clEnqueueNDRangeKernel", CallRole::launch, queue, program_event,
+      "clEnqueueNDRangeKernel", CallRole::launch, queue, {waits, wait_list}, program_event,
       [&](cl_event* event) {
         return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
       },
@@ -156,7 +156,7 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint waits, con
                     cl_event* program_event) {
   constexpr size_t kOne = 1;
   return enqueue(
-      "clEnqueueTask", CallRole::launch, queue, program_event,
+      "clEnqueueTask", CallRole::launch, queue, {waits, wait_list}, program_event,
       [&](cl_event* event) { return next.clEnqueueTask(queue, kernel, waits, wait_list, event); },
       [&](const Queue& state) { return describe_launch(kernel, state, shape_of(1, &kOne, &kOne)); });
 }
@@ -165,7 +165,7 @@ cl_int enqueue_native(cl_command_queue queue, void(CL_CALLBACK* function)(void*)
                       cl_uint count, const cl_mem* buffers, const void** places, cl_uint waits,
                       const cl_event* wait_list, cl_event* program_event) {
   return enqueue(
-      "clEnqueueNativeKernel", CallRole::launch, queue, program_event,
+      "clEnqueueNativeKernel", CallRole::launch, queue, {waits, wait_list}, program_event,
       [&](cl_event* event) {
         return next.clEnqueueNativeKernel(queue, function, arguments, size, count, buffers, places, waits, wait_list,
                                           event);

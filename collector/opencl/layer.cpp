@@ -46,8 +46,8 @@ cl_int initialize(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_e
   std::memcpy(&next, target, *own_entries * sizeof(void*));
   pin_library_of(reinterpret_cast<const void*>(next.clGetPlatformIDs));
   layer = next;
-  for (const auto hook :
-       {hook_commands, hook_extensions, hook_kernels, hook_memory, hook_programs, hook_queues, hook_transfers}) {
+  for (const auto hook : {hook_commands, hook_extensions, hook_kernels, hook_memory, hook_programs, hook_queues,
+                          hook_transfers, hook_wait_lists}) {
     hook(layer);
   }
   *own = &layer;

@@ -80,15 +80,16 @@ Work migrate_svm(cl_uint count, const void** pointers, const size_t* sizes, cl_m
   return migration(flags, bytes);
 }
 
-// For a function whose first parameter is the queue and whose last is the event. `describe_work` gets the arguments
-// between them.
+// For a function whose first parameter is the queue and whose last are the wait list and the event. `describe_work`
+// gets the arguments between them.
 template <class... Arguments, class Describe>
 cl_int transfer(std::string_view name, cl_int (*function)(cl_command_queue, Arguments...),
                 const Describe& describe_work, cl_command_queue queue, std::type_identity_t<Arguments>... given) {
   std::tuple arguments{queue, given...};
   cl_event*& event_argument = std::get<sizeof...(Arguments)>(arguments);
   return enqueue(
-      name, CallRole::copy, queue, event_argument,
+      name, CallRole::copy, queue,
+      {std::get<sizeof...(Arguments) - 2>(arguments), std::get<sizeof...(Arguments) - 1>(arguments)}, event_argument,
       [&](cl_event* event) {
         event_argument = event;
         return std::apply(function, arguments);
@@ -98,11 +99,11 @@ cl_int transfer(std::string_view name, cl_int (*function)(cl_command_queue, Argu
 
 // The two map functions return the pointer, and give their status after the event.
 template <class Call, class Size>
-void* map_memory(std::string_view name, cl_command_queue queue, cl_event* program_event, cl_int* status_out,
-                 const Call& call, const Size& size) {
+void* map_memory(std::string_view name, cl_command_queue queue, WaitList wait_list, cl_event* program_event,
+                 cl_int* status_out, const Call& call, const Size& size) {
   void* pointer = nullptr;
   const cl_int status = enqueue(
-      name, CallRole::copy, queue, program_event,
+      name, CallRole::copy, queue, wait_list, program_event,
       [&](cl_event* event) {
         cl_int result = CL_SUCCESS;
         pointer = call(event, &result);
@@ -118,7 +119,8 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
   const auto call = [&](cl_event* event, cl_int* status) {
     return next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, waits, wait_list, event, status);
   };
-  return map_memory("clEnqueueMapBuffer", queue, program_event, status_out, call, [&] { return bytes_of(size); });
+  return map_memory("clEnqueueMapBuffer", queue, {waits, wait_list}, program_event, status_out, call,
+                    [&] { return bytes_of(size); });
 }
 
 void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags, Region origin,
@@ -128,7 +130,7 @@ void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_f
     return next.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch, slice_pitch, waits,
                                   wait_list, event, status);
   };
-  return map_memory("clEnqueueMapImage", queue, program_event, status_out, call,
+  return map_memory("clEnqueueMapImage", queue, {waits, wait_list}, program_event, status_out, call,
                     [&] { return bytes_of(image, region); });
 }
 

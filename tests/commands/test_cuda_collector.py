@@ -43,7 +43,7 @@ def record_fake(name, number=0, *options, **keywords):
 def test_a_wait_for_another_stream_names_it_and_its_event():
     assert record_fake("stream_waits").sql("SELECT arguments FROM slices WHERE name LIKE '%Wait%' ORDER BY id") == [
         (None,),
-        ('{"stream":9,"wait_on_stream":7,"wait_on_cuda_event_record_corr_id":20}',),
+        ('{"stream":9,"wait_on_stream":7,"wait_on_cuda_event_record_corr_id":20,"correlation":29}',),
     ]
 
 

@@ -1,7 +1,13 @@
 """Samples of the host, and the names that they give to idle time."""
 
+import ctypes
+import errno
+import platform
 import re
+import struct
+import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -17,20 +23,32 @@ def lines_in(name):
     return {found[1]: n for n, line in enumerate(text, 1) if (found := re.search(r"  (?:#|//) (\w+)$", line))}
 
 
-def record_sampled(command, *options):
-    trace = record(command, *options)
-    if trace.value("SELECT count(*) FROM samples") == 0 and not options:
-        readable = run("sh", "-c", "cat /proc/$$/syscall").returncode == 0
-        assert not readable
-        pytest.skip("the system forbids reading other processes")
-    return trace
+def record_sampled(command, *options, **keywords):
+    if run("sh", "-c", "cat /proc/$$/syscall; exit $?").returncode != 0:
+        pytest.skip("the system forbids tracing other processes")
+    return record(command, *options, **keywords)
+
+
+def forbid(number):
+    """Makes a system call fail as a container's seccomp profile does."""
+    load_number, jump_if_equal, give, allow, fail = 0x20, 0x15, 0x06, 0x7FFF0000, 0x50000 | errno.EPERM
+    rules = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, number), (give, 0, 0, fail), (give, 0, 0, allow)]
+    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
+    no_new_privileges, set_seccomp, by_filter, prctl = 38, 22, 2, ctypes.CDLL(None).prctl
+    assert prctl(no_new_privileges, 1, 0, 0, 0) == 0
+    assert prctl(set_seccomp, by_filter, struct.pack("HP", len(rules), ctypes.addressof(program))) == 0
+
+
+def folded_stacks(trace):
+    assert run(PROF_ANALYZE, "export", trace.path, "-o", "time.folded", "--force").returncode == 0
+    lines = Path("time.folded").read_text().splitlines()
+    return {stack: int(ns) for stack, _, ns in (line.rpartition(" ") for line in lines)}
 
 
 def named_functions(trace):
     """Those with a tenth of the idle time, each with its main line and state."""
     idle = trace.report("idle")
-    # A busy machine starves the sampler, so the real target is a benchmark's.
-    assert idle["totals"]["named_ns"] > 0.5 * idle["totals"]["idle_ns"]
+    assert idle["totals"]["named_ns"] > 0.9 * idle["totals"]["idle_ns"]
     shares, places = Counter(), {}
     for row in idle["rows"]:
         shares[row["function"]] += row["share"]
@@ -54,6 +72,8 @@ def test_a_python_programs_functions_are_named_also_on_the_thread_that_it_waits_
     assert run(PROF_ANALYZE, "import", trace.path, "-o", "again.profdb").returncode == 0
     assert Trace("again.profdb").rows("idle") == trace.rows("idle")
     assert "tokenise" not in str(trace.export())
+    stacks = folded_stacks(trace)
+    assert any(stack.endswith(f": serve;host_work.py({lines['fetch']}): fetch") for stack in stacks)
 
 
 def test_a_native_programs_functions_are_named():
@@ -62,6 +82,34 @@ def test_a_native_programs_functions_are_named():
         assert [row["line"] for row in trace.rows("idle", "--match", "fetch")][:1] == [lines["fetch"]]
     else:
         assert named_functions(trace) == {"smooth": (lines["smooth"], "running"), "fetch": (lines["fetch"], "blocked")}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the calls' numbers are x86's")
+@pytest.mark.parametrize(
+    ("call", "number", "command", "functions"),
+    [("perf_event_open", 298, None, {"fetch"}), ("process_vm_readv", 310, PYTHON_LOOP, set())],
+)
+def test_what_the_system_forbids_is_said_and_the_rest_is_used(call, number, command, functions):
+    pytest.importorskip("pyopencl")
+    trace = record_sampled(command or [built("tests/host_work")], preexec_fn=lambda: forbid(number))
+    assert f"forbids {call}" in " ".join(trace.analyze("idle").split())
+    assert {row["function"] for row in trace.rows("idle") if row["share"] > 0.1} - {None} == functions
+    assert trace.value("SELECT count(*) FROM kernels") >= 30
+
+
+def test_native_frames_under_a_line_of_python():
+    Path("own.c").write_text("volatile long sum;\nvoid churn(void) { for (long i = 0; i < 1 << 27; ++i) sum += i; }\n")
+    assert run("cc", "-g", "-shared", "-fPIC", "own.c", "-o", "own.so").returncode == 0
+    Path("calls.py").write_text(
+        "import ctypes, time, pyopencl\npyopencl.CommandQueue(pyopencl.create_some_context(False)).finish()\n"
+        "time.sleep(0.2)\nctypes.CDLL('./own.so').churn()\n"
+    )
+    pytest.importorskip("pyopencl")
+    if "perf_event_open" in record_sampled([built("tests/host_work")]).analyze("idle"):
+        pytest.skip("the system forbids perf_event_open")
+    trace = record_sampled([sys.executable, "calls.py"])
+    [(stack,)] = trace.sql("SELECT DISTINCT stack FROM samples WHERE function = 'churn'")
+    assert re.sub(r"/[^;(]*/", "", stack) == "own.c(2): churn;calls.py(4): <module>"
 
 
 def test_sampling_can_be_turned_off():
@@ -86,6 +134,9 @@ crew = [threading.Thread(target=spin, name=f"spinner{k}") for k in range(2)]
     trace = record_sampled([torch_python(), "crew.py"])
     states = trace.sql("SELECT DISTINCT t.name, state FROM samples JOIN threads t USING (tid) WHERE function = 'spin'")
     assert set(states) >= {(f"spinner{k}", state) for k in range(2) for state in ("running", "gil")}
+    holders = """SELECT DISTINCT t.name, holder.name FROM samples JOIN threads t USING (tid)
+                 JOIN threads holder ON holder.tid = gil_holder_tid WHERE function = 'spin'"""
+    assert set(trace.sql(holders)) >= {("spinner0", "spinner1"), ("spinner1", "spinner0")}
 
 
 def test_without_samples_operators_are_named_and_the_rows_add_up_to_the_ledger():
@@ -103,3 +154,18 @@ def test_without_samples_operators_are_named_and_the_rows_add_up_to_the_ledger()
     )
     assert (idle["rows"][0]["operator"], idle["rows"][0]["idle_ns"]) == ("aten::slow", pytest.approx(700_000, rel=0.01))
     assert idle["totals"]["idle_ns"] - idle["totals"]["named_ns"] == pytest.approx(300_000, rel=0.2)
+
+
+def test_folded_stacks_have_the_gpu_time_and_the_idle_time_of_the_steady_steps():
+    def step(made, *_):
+        with made.operator("aten::linear", f32(4)), made.operator("a;b\nc", f32(4)):
+            made.host_time += 700
+            made.kernel("void product<float>(float*)", 2000)
+        made.wait()
+
+    trace = looping(step, marker="ProfilerStep#{}").trace()
+    steps = sum(not row["warmup"] for row in trace.rows("steps"))
+    stacks = folded_stacks(trace)
+    assert stacks == folded_stacks(trace)
+    assert stacks[r"gpu;aten::linear;a,b\nc;product"] == steps * 2_000_000
+    assert stacks[r"idle;aten::linear;a,b\nc"] == pytest.approx(steps * 700_000, rel=0.01)

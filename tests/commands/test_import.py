@@ -149,6 +149,29 @@ def test_nsys_nvtx_and_system_calls():
     ]
 
 
+def test_nsys_stream_waits_are_joined_to_the_latest_record_of_their_event():
+    def uses(*rows):
+        return [
+            {"globalPid": PROCESS, "eventId": 5, "correlationId": call, "streamId": stream} for call, stream in rows
+        ]
+
+    names = [
+        {"id": n, "value": name} for n, name in enumerate(["", "k", "cudaStreamWaitEvent", "cudaEventSynchronize"])
+    ]
+    calls = [
+        {"start": 10 * call, "end": 10 * call + 5, "globalTid": THREAD, "nameId": name, "correlationId": call}
+        for call, name in [(2, 2), (4, 2), (6, 2), (7, 3), (8, 2)]
+    ]
+    made = write_nsys(
+        StringIds=names,
+        CUPTI_ACTIVITY_KIND_RUNTIME=calls,
+        CUPTI_ACTIVITY_KIND_CUDA_EVENT=uses((5, 9), (3, 7)),
+        CUPTI_ACTIVITY_KIND_SYNCHRONIZATION=uses((2, 13), (4, 13), (6, 13), (7, 2**32 - 1), (8, 9)),
+    )
+    waits = imported(made.path).sql("SELECT arguments FROM slices WHERE arguments NOT NULL ORDER BY id")
+    assert [list(json.loads(text).values()) for (text,) in waits] == [[13, 7, 3, 4], [13, 9, 5, 6]]
+
+
 def test_nsys_device_numbers_are_those_of_the_process():
     gpus = [{"id": 0, "name": "unused", "smCount": 1}, {"id": 1, "name": "used", "smCount": 68}]
     trace = write_nsys(TARGET_INFO_GPU=gpus, TARGET_INFO_CUDA_DEVICE=[{"pid": 42, "cudaId": 0, "gpuId": 1}])

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -183,3 +184,27 @@ def test_a_loader_that_ignores_layers_is_replaced():
     Path("empty.c").touch()
     assert run("cc", "-shared", "-Wl,-soname,libOpenCL.so.1", "empty.c", "-o", "libOpenCL.so.1").returncode == 0
     assert record(case("opencl", "storm", 5), env={"LD_LIBRARY_PATH": Path.cwd()}).totals()["kernels"] == 5
+
+
+def test_wait_lists_tell_which_queue_waits_for_which():
+    pytest.importorskip("pyopencl")
+    program = """
+import pyopencl as cl
+context = cl.create_some_context(False)
+first, second = cl.CommandQueue(context), cl.CommandQueue(context)
+kernel = cl.Program(context, "__kernel void nothing() {}").build().nothing
+older, newer = kernel(first, (1,), None), kernel(first, (2,), None)
+own = kernel(second, (3,), None, wait_for=[newer, older])
+by_user = cl.UserEvent(context)
+kernel(second, (4,), None, wait_for=[own, by_user])
+by_user.set_status(0)
+cl.enqueue_barrier(first, wait_for=[cl.enqueue_marker(second)]).wait()
+"""
+    trace = record([sys.executable, "-c", program])
+    (first, _), (_, newer), (second, own), (_, last) = trace.sql("SELECT stream, correlation FROM kernels ORDER BY 2")
+    marker = trace.value("SELECT correlation FROM slices WHERE name = 'clEnqueueMarkerWithWaitList'")
+    rows = trace.sql("SELECT arguments FROM slices WHERE name = 'Wait list' ORDER BY id")
+    waits = [list(json.loads(arguments).values()) for (arguments,) in rows]
+    assert [wait[:3] for wait in waits] == [[second, first, newer], [first, second, marker]]
+    assert newer < waits[0][3] < own < last < marker < waits[1][3]
+    assert trace.warnings() == {}

@@ -55,6 +55,14 @@ double StepEvidence::saving(const Shares& shares) const {
   return shares.empty() ? 0 : saving(shorten, step.ledger[Account::compute]);
 }
 
+double StepEvidence::saving(double Replay::Segment::* part, const TimeBySegment& less_ns) const {
+  int64_t position = 0;
+  return saving([&](Replay::Segment& segment) {
+    if (const auto found = less_ns.find(position++); found != less_ns.end())
+      segment.*part -= std::min(found->second, segment.host_ns());
+  });
+}
+
 std::vector<Tensor> StepEvidence::tensors_of(const WorkRow& work) const {
   if (!known(work.op_label)) return {};
   const OperatorCall call(operators.of(work.op_label));

@@ -41,6 +41,9 @@ struct StepEvidence {
   // The same, if each of these pieces of work took that share of its time.
   using Shares = std::map<const WorkRow*, double>;
   [[nodiscard]] double saving(const Shares& shares) const;
+  // The same, if the segments at these positions lost so much of that part of their time.
+  using TimeBySegment = std::map<int64_t, double>;
+  [[nodiscard]] double saving(double Replay::Segment::* part, const TimeBySegment& less_ns) const;
   [[nodiscard]] bool is_opencl() const { return device().api == "OpenCL"; }
   // The inputs of the innermost operator around this work.
   [[nodiscard]] std::vector<Tensor> tensors_of(const WorkRow& work) const;

@@ -24,10 +24,10 @@ class PathAdder {
     total_.measured_ns += each.weight * measured_ns_of(each.step, replayed_ns, replay.repeats);
     total_.replayed_ns += each.weight * replayed_ns;
     for (const Replay::PathPart& part : replay.critical_path()) add(part, each, events);
-    for (Replay::Segment& segment : replay.segments) {
-      if (!speed_ups_.empty()) speed_up(segment, each.step.device, events);
+    if (!speed_ups_.empty()) {
+      for (Replay::Segment& segment : replay.segments) speed_up(segment, each.step.device, events);
     }
-    total_.predicted_ns += each.weight * replay.step_ns();
+    total_.predicted_ns += each.weight * (speed_ups_.empty() ? replayed_ns : replay.step_ns());
   }
 
   CriticalTime finish() && {

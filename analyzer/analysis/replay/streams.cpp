@@ -114,7 +114,7 @@ void StepStreams::add_recorded_waits(Replay& replay) const {
     const Json arguments = parsed_json(with_numbers(text, slice.numbers));
     const Stream* waiting = stream_numbered(number_of(member(arguments, "stream")));
     const Stream* awaited = stream_numbered(number_of(member(arguments, kAwaitedStreamKey)));
-    const int64_t correlation = value_or(number_of(member(arguments, "correlation")), slice.correlation);
+    const int64_t correlation = number_of(member(arguments, "correlation"));
     if (waiting == nullptr || awaited == nullptr || waiting == awaited || !known(correlation)) continue;
     std::optional<Replay::Link> link = link_to({awaited, first_after(*awaited, slice.numbers[kEventIndex]) - 1});
     int64_t position = std::max(waiting->earlier, first_after(*waiting, correlation));

@@ -98,4 +98,17 @@ bool examine(const ProcessSteps& run, const StepGroup& group, int64_t most_event
   return std::ssize(chosen) < group.count;
 }
 
+bool examine_main_or_selected(const ProcessSteps& run, int64_t most_events, const StepExaminer::Visitor& visit) {
+  constexpr int kMostStretches = 64;
+  if (run.main() != nullptr) return examine(run, *run.main(), most_events, visit);
+  StepExaminer examiner(run.trace(), run.process(), visit);
+  ProcessSteps::Cursor cursor(run);
+  const Step* step = cursor.next();
+  for (int count = 0; step != nullptr && count < kMostStretches; step = cursor.next(), ++count) {
+    if (step->part == 0) examiner.add({*step, 1});
+  }
+  examiner.finish();
+  return step != nullptr;
+}
+
 }  // namespace ridgeline

@@ -29,4 +29,7 @@ class StepExaminer {
 // slow ones among them, and their weights add up to the group's count. Returns whether they were only a sample.
 bool examine(const ProcessSteps& run, const StepGroup& group, int64_t most_events, const StepExaminer::Visitor& visit);
 
+// The same for the main steps. Without any, it visits the first of the selected stretches.
+bool examine_main_or_selected(const ProcessSteps& run, int64_t most_events, const StepExaminer::Visitor& visit);
+
 }  // namespace ridgeline

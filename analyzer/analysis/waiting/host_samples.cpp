@@ -39,7 +39,8 @@ HostSamples::HostSamples(const Trace& trace, Id process, TimeRange time) : heade
   const auto add = [&](const SliceRow& row) {
     const auto [sample, is_new] = by_label_.try_emplace(row.label);
     if (is_new) sample->second = sample_with(trace, row.label);
-    by_track_[header_.lanes.at(row.lane).track].push_back({{row.start, row.end()}, &sample->second});
+    by_track_[header_.lanes.at(row.lane).track].push_back(
+        {{row.start, row.end()}, &sample->second, row.numbers[kGilHolder]});
   };
   const std::vector<Id> lanes = lanes_of_samples(trace, process);
   trace.scan_last_before<SliceRow>(lanes, time.from, add);
@@ -73,18 +74,30 @@ void HostSamples::for_each(Id thread, TimeRange time, const Visit& visit, TimeRa
   if (time.from < time.to) visit(nullptr, thread, time);
 }
 
-HostSamples::AtWork HostSamples::at_work(int64_t time_ns, bool in_workers, bool needs_the_gil) const {
+const HostSamples::Stretch* HostSamples::stretch_at(Id track, int64_t time_ns) const {
+  const std::vector<Stretch>& stretches = by_track_.at(track);
+  const auto found = std::ranges::upper_bound(stretches, time_ns, {}, [](const Stretch& one) { return one.time.to; });
+  return found != stretches.end() && found->time.from <= time_ns ? &*found : nullptr;
+}
+
+HostSamples::AtWork HostSamples::at_work(int64_t time_ns, bool in_workers) const {
   AtWork running, asleep;
   for (const auto& [track, stretches] : by_track_) {
-    const auto each = std::ranges::upper_bound(stretches, time_ns, {}, [](const Stretch& one) { return one.time.to; });
-    if (each == stretches.end() || each->time.from > time_ns || each->sample->waits_for_others ||
-        (header_.tracks[track].process != process_) != in_workers)
-      continue;
+    const Stretch* each =
+        (header_.tracks[track].process != process_) == in_workers ? stretch_at(track, time_ns) : nullptr;
+    if (each == nullptr || each->sample->waits_for_others) continue;
     const bool is_blocked = each->sample->state == kThreadStateNames.at(static_cast<size_t>(ThreadState::blocked));
     if (!is_blocked) running.emplace_back(each->sample, track);
-    if (is_blocked && !needs_the_gil && !each->sample->function.empty()) asleep.emplace_back(each->sample, track);
+    if (is_blocked && !each->sample->function.empty()) asleep.emplace_back(each->sample, track);
   }
   return running.empty() ? asleep : running;
+}
+
+HostSamples::AtWork HostSamples::holder_of_gil(Id waiting_track, int64_t time_ns) const {
+  const Stretch* waiting = stretch_at(waiting_track, time_ns);
+  const auto holder = waiting != nullptr ? own_tracks_.find(waiting->gil_holder) : own_tracks_.end();
+  const Stretch* holding = holder != own_tracks_.end() ? stretch_at(holder->second, time_ns) : nullptr;
+  return holding != nullptr ? AtWork{{holding->sample, holder->second}} : AtWork{};
 }
 
 void HostSamples::follow(Id thread, TimeRange time, TimeRange activity, bool awaits_workers, const Visit& visit) const {
@@ -98,8 +111,8 @@ void HostSamples::follow(Id thread, TimeRange time, TimeRange activity, bool awa
         const int64_t part_ns = std::max(kLongestPartNs, length_of(whole) / kMostParts);
         for (int64_t from = whole.from; from < whole.to; from += part_ns) {
           const int64_t ns = std::min(part_ns, whole.to - from);
-          AtWork others = at_work(from + ns / 2, awaits_workers && !needs_the_gil, needs_the_gil);
-          if (others.empty() && !needs_the_gil) others = at_work(from + ns / 2, !awaits_workers, false);
+          AtWork others = needs_the_gil ? holder_of_gil(track, from + ns / 2) : at_work(from + ns / 2, awaits_workers);
+          if (others.empty() && !needs_the_gil) others = at_work(from + ns / 2, !awaits_workers);
           if (others.empty()) others = {{sample, track}};
           for (int64_t i = 0; const auto& [other, its_track] : others) {
             visit(other, its_track, {from + ns * i / std::ssize(others), from + ns * (i + 1) / std::ssize(others)});

@@ -32,10 +32,13 @@ class HostSamples {
   struct Stretch {
     TimeRange time;
     const HostSample* sample;
+    int64_t gil_holder;
   };
   using AtWork = std::vector<std::pair<const HostSample*, Id>>;
 
-  [[nodiscard]] AtWork at_work(int64_t time_ns, bool in_workers, bool needs_the_gil) const;
+  [[nodiscard]] const Stretch* stretch_at(Id track, int64_t time_ns) const;
+  [[nodiscard]] AtWork at_work(int64_t time_ns, bool in_workers) const;
+  [[nodiscard]] AtWork holder_of_gil(Id waiting_track, int64_t time_ns) const;
 
   const Header& header_;
   Id process_;

@@ -8,7 +8,6 @@ namespace ridgeline {
 namespace {
 
 constexpr int64_t kMostEventsNamed = 150'000;
-constexpr int kMostStretches = 64;
 
 class IdleNamer {
  public:
@@ -101,19 +100,7 @@ class IdleNamer {
 IdleTime idle_time_of(const ProcessSteps& run) {
   IdleNamer namer(run.trace(), run.process());
   const auto add = [&](const WeightedStep& each, const AnalysedExcerpt& events) { namer.add(each, events); };
-  bool is_sampled = false;
-  if (run.main() != nullptr) {
-    is_sampled = examine(run, *run.main(), kMostEventsNamed, add);
-  } else {
-    StepExaminer examiner(run.trace(), run.process(), add);
-    ProcessSteps::Cursor cursor(run);
-    const Step* step = cursor.next();
-    for (int count = 0; step != nullptr && count < kMostStretches; step = cursor.next(), ++count) {
-      if (step->part == 0) examiner.add({*step, 1});
-    }
-    examiner.finish();
-    is_sampled = step != nullptr;
-  }
+  const bool is_sampled = examine_main_or_selected(run, kMostEventsNamed, add);
   IdleTime idle = std::move(namer).finish(run.main() != nullptr);
   idle.is_sampled = is_sampled;
   return idle;

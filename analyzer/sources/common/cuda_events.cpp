@@ -55,4 +55,13 @@ Label describe_nvtx(TraceWriter& writer, Event& event, SliceKind kind, std::stri
           .pass = pass_opened_by(marker->name)};
 }
 
+void describe_stream_wait(TraceWriter& writer, Event& event, const AwaitedStream& awaited) {
+  SliceEvent& slice = *event.as<SliceEvent>();
+  slice.numbers[kEventIndex] = awaited.correlation;
+  slice.numbers[kSecondId] = slice.correlation;
+  event.arguments = writer.arguments(fmt::format(R"({{"stream":{},"{}":{},"{}":{},"correlation":{}}})",
+                                                 awaited.waiting_stream, kAwaitedStreamKey, awaited.stream,
+                                                 kAwaitedCallKey, hole_for(kEventIndex), hole_for(kSecondId)));
+}
+
 }  // namespace ridgeline

@@ -19,4 +19,12 @@ Label describe_cuda_call(TraceWriter& writer, Event& event, std::string_view nam
 // `kind` is a range or a mark. A range that spells out an operator becomes that operator.
 Label describe_nvtx(TraceWriter& writer, Event& event, SliceKind kind, std::string_view text);
 
+struct AwaitedStream {
+  int64_t waiting_stream;
+  int64_t stream;
+  int64_t correlation;  // of the call that recorded the event
+};
+// Sets the arguments of a slice that makes one stream wait for another.
+void describe_stream_wait(TraceWriter& writer, Event& event, const AwaitedStream& awaited);
+
 }  // namespace ridgeline

@@ -3,11 +3,13 @@
 
 #include <cmath>
 
+#include "analyzer/base/text.h"
 #include "analyzer/sources/common/cuda_events.h"
 #include "analyzer/sources/common/event_tables.h"
 #include "analyzer/sources/common/kernel_names.h"
 #include "analyzer/sources/format.h"
 #include "analyzer/sources/nsys/nsys_catalog.h"
+#include "analyzer/sources/nsys/nsys_waits.h"
 #include "schemas/cupti_codes.h"
 
 // The codes here are those that exports list in their own ENUM_ tables.
@@ -148,6 +150,9 @@ class NsysSource {
     const char* category = event_class == kDriverCallClass ? "cuda_driver" : "cuda_runtime";
     const Label label =
         describe_cuda_call(writer_, event, catalog_.text(row.integer(3)), category, value_or(row.integer(6), 0));
+    if (const std::optional<AwaitedStream> awaited = waits_.of_call(global_pid_of(row.integer(kOwner)), row.integer(5));
+        awaited && holds(catalog_.text(row.integer(3)), "StreamWaitEvent"))
+      describe_stream_wait(writer_, event, *awaited);
     add_slice(row, event, TrackKind::thread, label);
   }
 
@@ -205,6 +210,7 @@ class NsysSource {
   TraceWriter& writer_;
   NsysCatalog catalog_;
   KernelNameStore kernel_names_{writer_};
+  NsysWaits waits_{database_};
   bool has_whole_graphs_ = false;
   const ImportProgress& progress_;
   std::map<std::pair<int64_t, int64_t>, Id> domains_;  // by process and the export's id

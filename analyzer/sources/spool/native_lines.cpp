@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "analyzer/base/files.h"
+#include "analyzer/base/text.h"
 
 namespace ridgeline {
 
@@ -62,20 +63,21 @@ std::vector<SourceLine> lines_in_unit(Dwarf_Die& unit, Dwarf_Addr address) {
 
 bool is_users_line(const SourceLine& line) {
   const auto starts = [&](const char* start) { return line.file.starts_with(start); };
-  const auto holds = [&](const char* part) { return line.file.find(part) != std::string::npos; };
+  const auto has = [&](const char* part) { return holds(line.file, part); };
   return !line.file.empty() && line.line > 0 &&
          std::ranges::none_of(std::array{"/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/local/cuda"},
                               starts) &&
          std::ranges::none_of(
              std::array{"/include/c++/", "/include/crt/", "/include/cuda", "/include/CL/", "/thrust/", "/cub/",
                         "/cccl/", "-linux/include/", "/site-packages/", "/sysdeps/", "/nptl/", "/csu/", ".stub.c"},
-             holds);
+             has);
 }
 
-// NCCL comes with lines of its own.
+// NCCL and some Python packages come with lines of their own.
 bool is_vendors_library(const fs::path& path) {
   const std::string name = path.filename();
-  return std::ranges::any_of(std::array{"libnccl", "libcublas", "libcudnn", "libcufft", "libcusparse", "libcusolver",
+  return holds(path.native(), "-packages/") || holds(path.native(), "/lib-dynload/") ||
+         std::ranges::any_of(std::array{"libnccl", "libcublas", "libcudnn", "libcufft", "libcusparse", "libcusolver",
                                         "libcuda", "libnvshmem", "libtorch", "libc10", "libOpenCL", "libpocl"},
                              [&](const char* start) { return name.starts_with(start); });
 }

@@ -20,6 +20,8 @@ struct SourceLine {
   std::string file;
   int64_t line = kUnknown;
   std::string function;
+
+  bool operator==(const SourceLine&) const = default;
 };
 
 class NativeLines {

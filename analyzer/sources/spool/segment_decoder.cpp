@@ -6,6 +6,7 @@
 
 #include "analyzer/base/text.h"
 #include "analyzer/model/programs/scanning.h"
+#include "analyzer/sources/common/cuda_events.h"
 #include "schemas/cuda_calls.h"
 
 namespace ridgeline {
@@ -195,9 +196,11 @@ Event SegmentDecoder::event_of(const spool::StreamWait& wait) {
                                      .correlation = wait.correlation,
                                      .name = wait.name,
                                      .api = wait.api});
-  event.as<SliceEvent>()->numbers[kEventIndex] = wait.awaited_correlation;
-  event.arguments = writer_.arguments(fmt::format(R"({{"stream":{},"{}":{},"{}":{}}})", wait.stream, kAwaitedStreamKey,
-                                                  wait.awaited_stream, kAwaitedCallKey, hole_for(kEventIndex)));
+  if (wait.api == Api::opencl) {
+    SliceEvent& slice = event.payload.emplace<SliceEvent>(slice_named(SliceKind::generic, wait.api, 0, wait.name));
+    std::tie(slice.end, slice.correlation) = std::pair(event.start, wait.correlation);
+  }
+  describe_stream_wait(writer_, event, {wait.stream, wait.awaited_stream, wait.awaited_correlation});
   return event;
 }
 

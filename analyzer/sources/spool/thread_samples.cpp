@@ -37,14 +37,24 @@ void store_samples(Ingest& ingest, SamplesByPid& all, int64_t origin_ns, int64_t
   for (Id process = std::ssize(writer.header().processes); process-- > 0;) {
     const auto taken = all.extract(writer.header().processes[process].pid);
     if (taken.empty() || ingest.shortage()) continue;
+    const auto track_of = [&](int64_t tid) {
+      return writer.track({.kind = TrackKind::samples, .process = process, .number = tid});
+    };
+    if (const std::string& limit = taken.mapped().limit; !limit.empty()) {
+      const Id first = track_of(taken.key());
+      writer.header().tracks[first].name = limit;
+    }
     for (const ThreadSample& sample : taken.mapped().samples) {
       if (sample.time.from >= end_ns) continue;
-      const Id track = writer.track({.kind = TrackKind::samples, .process = process, .number = sample.tid});
-      writer.header().tracks[track].name = taken.mapped().limit;
+      const Id track = track_of(sample.tid);
       const Label label = label_of_sample(writer, sample);
       SliceEvent slice{.end = std::min(sample.time.to, end_ns) - origin_ns};
       slice.set_label(writer.label(label), label);
-      ingest.add({.start = sample.time.from - origin_ns, .track = track, .payload = slice});
+      slice.numbers[kGilHolder] = sample.gil_holder;
+      const Id arguments = known(sample.gil_holder)
+                               ? writer.arguments(fmt::format(R"({{"gil_holder":{}}})", hole_for(kGilHolder)))
+                               : kUnknown;
+      ingest.add({.start = sample.time.from - origin_ns, .track = track, .arguments = arguments, .payload = slice});
     }
   }
 }

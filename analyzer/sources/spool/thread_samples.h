@@ -11,6 +11,8 @@ namespace ridgeline {
 struct SampledStack {
   std::vector<SourceLine> own_frames;  // the user's, from the innermost
   std::string leaf;
+
+  bool operator==(const SampledStack&) const = default;
 };
 
 // The time in which a thread's stack and state stayed the same.
@@ -19,6 +21,7 @@ struct ThreadSample {
   TimeRange time;  // on the spool's clock
   ThreadState state = ThreadState::running;
   bool waits_for_others = false;
+  int64_t gil_holder = kUnknown;  // while it waits for the GIL
   std::shared_ptr<const SampledStack> stack;
 };
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstring>
+#include <bit>
 
 #include "analyzer/base/files.h"
 
@@ -24,13 +24,17 @@ constexpr std::array kDwarfRegisters{29, 30, 31};
 #endif
 
 constexpr uint32_t kStackBytes = 8192;
-constexpr size_t kRingBytes = 64 << 10;
+// A record has the header, the time, the ABI, the registers, the room for the stack, the stack, and how much of it
+// there is.
+constexpr size_t kWordOfStack = kDwarfRegisters.size() + 5;
+constexpr size_t kRecordBytes = (kWordOfStack + 1) * sizeof(uint64_t) + kStackBytes;
 
 size_t bytes_of_page() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 }  // namespace
 
-ClockSamples::ClockSamples(pid_t tid, int64_t period_ns) : period_ns_(period_ns) {
+ClockSamples::ClockSamples(pid_t tid, int64_t period_ns, size_t samples_kept)
+    : ring_bytes_(std::bit_ceil(std::max(samples_kept * kRecordBytes, bytes_of_page()))) {
   perf_event_attr wanted{.type = PERF_TYPE_SOFTWARE, .size = sizeof(wanted), .config = PERF_COUNT_SW_TASK_CLOCK};
   wanted.sample_period = period_ns;
   wanted.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -40,41 +44,44 @@ ClockSamples::ClockSamples(pid_t tid, int64_t period_ns) : period_ns_(period_ns)
   wanted.clockid = CLOCK_MONOTONIC;
   // The mapping keeps it alive.
   const Descriptor event(static_cast<int>(syscall(SYS_perf_event_open, &wanted, tid, -1, -1, PERF_FLAG_FD_CLOEXEC)));
-  void* ring = mmap(nullptr, bytes_of_page() + kRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED, event.number(), 0);
-  if (ring != MAP_FAILED) ring_ = static_cast<char*>(ring);
+  for (; event && ring_bytes_ > kRecordBytes; ring_bytes_ /= 2) {
+    void* ring = mmap(nullptr, bytes_of_page() + ring_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, event.number(), 0);
+    if (ring == MAP_FAILED) continue;
+    ring_ = static_cast<char*>(ring);
+    return;
+  }
 }
 
 ClockSamples::~ClockSamples() {
-  if (ring_ != nullptr) munmap(ring_, bytes_of_page() + kRingBytes);
+  if (ring_ != nullptr) munmap(ring_, bytes_of_page() + ring_bytes_);
 }
 
-std::optional<NativeState> ClockSamples::take() {
-  if (ring_ == nullptr) return std::nullopt;
+void ClockSamples::take_until(int64_t time_ns, const std::function<void(const ClockSample&)>& visit) {
+  if (ring_ == nullptr) return;
   auto& control = *reinterpret_cast<perf_event_mmap_page*>(ring_);
   const auto* ring = reinterpret_cast<const uint64_t*>(ring_ + bytes_of_page());
-  const auto word_at = [&](uint64_t offset) { return ring[offset % kRingBytes / sizeof(uint64_t)]; };
   const uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
-  words_.clear();
   for (uint64_t tail = control.data_tail; tail < head;) {
-    const auto header = std::bit_cast<perf_event_header>(word_at(tail));
-    if (header.type == PERF_RECORD_SAMPLE) words_.resize(header.size / sizeof(uint64_t));
-    for (size_t i = 0; header.type == PERF_RECORD_SAMPLE && i < words_.size(); ++i)
-      words_[i] = word_at(tail + i * sizeof(uint64_t));
+    const auto word = [&](size_t position) {
+      return ring[(tail / sizeof(uint64_t) + position) % (ring_bytes_ / sizeof(uint64_t))];
+    };
+    const auto header = std::bit_cast<perf_event_header>(word(0));
+    has_lost_some_ = has_lost_some_ || header.type == PERF_RECORD_LOST;
+    if (header.type == PERF_RECORD_SAMPLE && header.size == kRecordBytes && word(2) == PERF_SAMPLE_REGS_ABI_64) {
+      if (static_cast<int64_t>(word(1)) > time_ns) return;
+      ClockSample sample{
+          static_cast<int64_t>(word(1)), {.pc = word(kWordOfStack - 2)}, std::exchange(has_lost_some_, false)};
+      for (size_t i = 0; i < kDwarfRegisters.size(); ++i) sample.state.registers[kDwarfRegisters.at(i)] = word(3 + i);
+      const uint64_t top = word(kWordOfStack - 3), copied = word(kRecordBytes / sizeof(uint64_t) - 1);
+      sample.state.word_at = [&](uint64_t address) {
+        return address - top < copied ? std::optional(word(kWordOfStack + (address - top) / sizeof(uint64_t)))
+                                      : std::nullopt;
+      };
+      visit(sample);
+    }
     tail += std::max<uint64_t>(header.size, sizeof(header));
+    std::atomic_ref(control.data_tail).store(tail, std::memory_order_release);
   }
-  std::atomic_ref(control.data_tail).store(head, std::memory_order_release);
-  // The header, the time, the ABI, the registers, the room for the stack, the stack, and how much of it there is.
-  constexpr size_t kStackAt = kDwarfRegisters.size() + 5;
-  if (words_.size() <= kStackAt || words_[2] != PERF_SAMPLE_REGS_ABI_64) return std::nullopt;
-  NativeState state{.pc = words_[kStackAt - 2]};
-  for (size_t i = 0; i < kDwarfRegisters.size(); ++i) state.registers[kDwarfRegisters.at(i)] = words_[3 + i];
-  change_ns_ = static_cast<int64_t>(words_[1]) - period_ns_ / 2;
-  const size_t copied = std::min(words_.back() / sizeof(uint64_t), words_.size() - kStackAt - 1);
-  state.word_at = [this, copied, top = words_[kStackAt - 3]](uint64_t address) {
-    const uint64_t position = (address - top) / sizeof(uint64_t);
-    return position < copied ? std::optional(words_[kStackAt + position]) : std::nullopt;
-  };
-  return state;
 }
 
 NativeState state_of_blocked(uint64_t stack_pointer, uint64_t pc,

@@ -5,24 +5,28 @@
 
 namespace ridgeline::launcher {
 
+struct ClockSample {
+  int64_t time_ns = 0;  // on the spool's clock
+  NativeState state;
+  bool follows_loss = false;  // of samples that there was no room for
+};
+
 class ClockSamples {
  public:
-  ClockSamples(pid_t tid, int64_t period_ns);
+  // It keeps fewer where the limit on locked memory demands that.
+  ClockSamples(pid_t tid, int64_t period_ns, size_t samples_kept);
   ClockSamples(const ClockSamples&) = delete;
   ClockSamples& operator=(const ClockSamples&) = delete;
   ~ClockSamples();
 
   [[nodiscard]] bool is_allowed() const { return ring_ != nullptr; }
-  // The newest since the last call. It is good until the next.
-  std::optional<NativeState> take();
-  // Halfway between that one and the one before it, on the spool's clock.
-  [[nodiscard]] int64_t change_ns() const { return change_ns_; }
+  // Each is given once, in order.
+  void take_until(int64_t time_ns, const std::function<void(const ClockSample&)>& visit);
 
  private:
   char* ring_ = nullptr;
-  int64_t period_ns_;
-  int64_t change_ns_ = 0;
-  std::vector<uint64_t> words_;  // of the newest record
+  size_t ring_bytes_;
+  bool has_lost_some_ = false;
 };
 
 // Of a thread that is blocked, for which the system tells only these two.

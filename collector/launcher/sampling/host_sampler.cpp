@@ -1,5 +1,6 @@
 #include "collector/launcher/sampling/host_sampler.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -16,8 +17,8 @@ constexpr size_t kMostSampledProcesses = 128;
 // For a process that has recorded nothing yet: a minute of one busy thread.
 constexpr size_t kMostSamplesWaiting = 60'000;
 constexpr int64_t kLongestWaitOfEndedNs = 30'000'000'000;
-// It takes at most a quarter of a core.
-constexpr int64_t kRestPerWork = 3;
+// It takes about a quarter of a core at most, but comes back before the kernel runs out of room for samples.
+constexpr int64_t kRestPerWork = 3, kLongestRestNs = 20 * kSamplePeriodNs;
 
 // Each process is asked for its parent once.
 class Descendants {
@@ -49,7 +50,7 @@ class Descendants {
 
 void move_samples(SamplesByPid& from, SamplesByPid& to) {
   for (auto& [pid, fresh] : from) {
-    if (fresh.samples.empty()) continue;
+    if (fresh.samples.empty() && fresh.limit.empty()) continue;
     ProcessSamples& all = to[pid];
     all.limit = fresh.limit;
     if (all.samples.size() < kMostSamplesWaiting) std::ranges::move(fresh.samples, std::back_inserter(all.samples));
@@ -63,7 +64,10 @@ HostSampler::HostSampler(const spool::Control& control)
     : control_(control), thread_([this](const std::stop_token& stop) {
         try {
           run(stop);
-        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the recording goes on without samples
+        } catch (const std::exception& error) {
+          const std::lock_guard lock(mutex_);
+          for (const pid_t pid : Descendants().all())
+            fresh_[pid].limit = fmt::format("Sampling stopped early: {}", error.what());
         }
       }) {}
 
@@ -84,9 +88,12 @@ void HostSampler::run(const std::stop_token& stop) {
       publish(true);
       processes.clear();
     } else if (start_ns >= next_look_ns) {
-      publish(++looks % kLooksPerFlush == 0);
       const std::vector<pid_t> living = descendants.all();
+      for (auto& [pid, process] : processes) {
+        if (std::ranges::count(living, pid) == 0) process.sample(taken[pid]);
+      }
       std::erase_if(processes, [&](const auto& entry) { return std::ranges::count(living, entry.first) == 0; });
+      publish(++looks % kLooksPerFlush == 0);
       for (const pid_t pid : living) {
         if (processes.contains(pid) || (processes.size() < kMostSampledProcesses && !name_of(pid).starts_with("prof-")))
           processes.try_emplace(pid, pid).first->second.look_around();
@@ -98,8 +105,9 @@ void HostSampler::run(const std::stop_token& stop) {
     const int64_t work_ns = spool::now_ns() - looked_ns;
     const int64_t period_ns = processes.empty() ? kLookPeriodNs / 10 : kSamplePeriodNs;
     std::this_thread::sleep_for(std::chrono::nanoseconds(
-        std::clamp(kRestPerWork * work_ns, period_ns - std::min(work_ns, period_ns), kLookPeriodNs)));
+        std::clamp(kRestPerWork * work_ns, period_ns - std::min(work_ns, period_ns), kLongestRestNs)));
   }
+  for (auto& [pid, process] : processes) process.sample(taken[pid]);
   publish(true);
 }
 
@@ -107,7 +115,8 @@ void HostSampler::move_to(SamplesByPid& samples) {
   const std::lock_guard lock(mutex_);
   move_samples(fresh_, samples);
   std::erase_if(samples, [](const auto& entry) {
-    return spool::now_ns() - entry.second.samples.back().time.to > kLongestWaitOfEndedNs &&
+    const std::vector<ThreadSample>& waiting = entry.second.samples;
+    return (waiting.empty() || spool::now_ns() - waiting.back().time.to > kLongestWaitOfEndedNs) &&
            kill(static_cast<pid_t>(entry.first), 0) != 0;
   });
 }

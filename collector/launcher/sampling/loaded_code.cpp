@@ -57,6 +57,9 @@ LoadedCode::LoadedCode(pid_t pid) : pid_(pid), dwfl_(dwfl_begin(&kFindOnlyLoaded
 }
 
 void LoadedCode::read_files() {
+  std::error_code ignored;
+  // A process that has ended would seem to have none, and its last samples still need them.
+  if (read_files_ns_ != 0 && !fs::exists(fmt::format("/proc/{}/root", pid_), ignored)) return;
   dwfl_report_begin(dwfl_.get());
   dwfl_linux_proc_report(dwfl_.get(), pid_);
   dwfl_report_end(dwfl_.get(), nullptr, nullptr);
@@ -77,10 +80,20 @@ std::optional<LoadedCode::Symbol> LoadedCode::find(std::string_view name,
       GElf_Sym symbol{};
       GElf_Addr address = 0;
       const char* own = dwfl_module_getsym_info(module, i, &symbol, &address, nullptr, nullptr, nullptr);
-      if (own != nullptr && own == name && symbol.st_shndx != SHN_UNDEF) return Symbol{file, address};
+      if (own != nullptr && own == name && symbol.st_shndx != SHN_UNDEF) return Symbol{file, address, start_of(module)};
     }
   }
   return std::nullopt;
+}
+
+const SymbolTable& LoadedCode::symbols_of(Dwfl_Module* module) {
+  // A job's workers have the same libraries.
+  thread_local std::map<std::pair<std::string, int>, std::weak_ptr<const SymbolTable>> of_any_process;
+  std::shared_ptr<const SymbolTable>& own = symbols_[file_of(module)];
+  if (own != nullptr) return *own;
+  std::weak_ptr<const SymbolTable>& shared = of_any_process[{file_of(module), dwfl_module_getsymtab(module)}];
+  if (own = shared.lock(); own == nullptr) shared = own = std::make_shared<SymbolTable>(module);
+  return *own;
 }
 
 const LoadedCode::Place& LoadedCode::place_at(uint64_t address) {
@@ -91,7 +104,7 @@ const LoadedCode::Place& LoadedCode::place_at(uint64_t address) {
   if (module == nullptr || dwfl_module_getelf(module, &bias) == nullptr) return kNowhere;
   if (places_.size() >= kMostPlaces) places_.clear();
   const std::string file = file_of(module);
-  const char* symbol = dwfl_module_addrname(module, address);
+  const char* symbol = symbols_of(module).name_at(module, address);
   Place place{symbol != nullptr ? function_named(symbol) : fs::path(file).filename().string(),
               lines_.users_lines_at({file, address - bias + 1})};
   // A program without lines still has names. Those of a runtime that is linked into it are not the user's.
@@ -102,23 +115,34 @@ const LoadedCode::Place& LoadedCode::place_at(uint64_t address) {
   return places_[address] = std::move(place);
 }
 
-SampledStack LoadedCode::stack_of(const NativeState& state) {
+SampledStack LoadedCode::stack_of(const NativeState& state, uint64_t interpreter) {
   if (spool::now_ns() - read_files_ns_ > kAgeOfFilesNs && dwfl_addrmodule(dwfl_.get(), state.pc) == nullptr)
     read_files();
-  std::vector<uint64_t> addresses;
+  struct Walk {
+    Dwfl* code;
+    Dwfl_Module* last;
+    std::vector<uint64_t> addresses;
+
+    bool add(uint64_t address) {
+      if (last != nullptr && dwfl_addrmodule(code, address) == last) return false;
+      addresses.push_back(address);
+      return addresses.size() < kMostNativeFrames;
+    }
+  } walk{dwfl_.get(), interpreter != 0 ? dwfl_addrmodule(dwfl_.get(), interpreter) : nullptr};
   const auto add = [](Dwfl_Frame* frame, void* data) {
-    auto& all = *static_cast<std::vector<uint64_t>*>(data);
     Dwarf_Addr pc = 0;
-    if (!dwfl_frame_pc(frame, &pc, nullptr)) return int{DWARF_CB_ABORT};
+    Walk& so_far = *static_cast<Walk*>(data);
     // An outer frame has the address after its call.
-    all.push_back(all.empty() ? pc : pc - 1);
-    return int{all.size() < kMostNativeFrames ? DWARF_CB_OK : DWARF_CB_ABORT};
+    return int{dwfl_frame_pc(frame, &pc, nullptr) && so_far.add(so_far.addresses.empty() ? pc : pc - 1)
+                   ? DWARF_CB_OK
+                   : DWARF_CB_ABORT};
   };
   state_ = &state;
-  if (can_unwind_) dwfl_getthread_frames(dwfl_.get(), pid_, add, &addresses);
+  if (can_unwind_) dwfl_getthread_frames(dwfl_.get(), pid_, add, &walk);
   state_ = nullptr;
+  if (walk.addresses.empty() && !walk.add(state.pc)) return {};
   SampledStack stack{.leaf = place_at(state.pc).symbol};
-  for (const uint64_t address : addresses)
+  for (const uint64_t address : walk.addresses)
     std::ranges::copy(place_at(address).own_lines, std::back_inserter(stack.own_frames));
   return stack;
 }

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "analyzer/sources/spool/thread_samples.h"
+#include "collector/launcher/sampling/symbol_table.h"
 
 namespace ridgeline::launcher {
 
@@ -24,10 +25,12 @@ class LoadedCode {
   struct Symbol {
     std::string file;
     uint64_t address;
+    uint64_t start_of_file;
   };
   std::optional<Symbol> find(std::string_view name, const std::function<bool(const std::string&)>& is_wanted);
 
-  SampledStack stack_of(const NativeState& state);
+  // It ends before the first frame in the file that holds `interpreter`, an address.
+  SampledStack stack_of(const NativeState& state, uint64_t interpreter = 0);
 
  private:
   struct Place {
@@ -36,6 +39,7 @@ class LoadedCode {
   };
 
   void read_files();
+  const SymbolTable& symbols_of(Dwfl_Module* module);
   const Place& place_at(uint64_t address);
 
   pid_t pid_;
@@ -45,6 +49,7 @@ class LoadedCode {
   bool can_unwind_ = false;
   int64_t read_files_ns_ = 0;
   NativeLines lines_;
+  std::map<std::string, std::shared_ptr<const SymbolTable>> symbols_;  // by file
   std::unordered_map<uint64_t, Place> places_;
 };
 

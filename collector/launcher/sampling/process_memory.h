@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include <bit>
+#include <cerrno>
 #include <cstdint>
 #include <cstring>
 #include <map>
@@ -17,12 +18,16 @@ class ProcessMemory {
   explicit ProcessMemory(pid_t pid) : pid_(pid) {}
 
   // Empty if it cannot be read.
-  [[nodiscard]] std::string bytes_at(uint64_t address, size_t size) const {
+  std::string bytes_at(uint64_t address, size_t size) {
     std::string bytes(size, '\0');
     const iovec here{bytes.data(), size};
     const iovec there{std::bit_cast<void*>(address), size};
-    return process_vm_readv(pid_, &here, 1, &there, 1, 0) == static_cast<ssize_t>(size) ? bytes : "";
+    const ssize_t read = process_vm_readv(pid_, &here, 1, &there, 1, 0);
+    was_refused_ = was_refused_ || (read < 0 && (errno == EPERM || errno == ENOSYS));
+    return read == static_cast<ssize_t>(size) ? bytes : "";
   }
+
+  [[nodiscard]] bool was_refused() const { return was_refused_; }
 
   // An aligned one; 0 if it cannot be read.
   template <class Number = uint64_t>
@@ -39,6 +44,7 @@ class ProcessMemory {
   static constexpr uint64_t kPageBytes = 1024;
 
   pid_t pid_;
+  bool was_refused_ = false;
   std::map<uint64_t, std::string> pages_;
 };
 

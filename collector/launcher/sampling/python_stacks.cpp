@@ -85,7 +85,7 @@ std::optional<PythonStacks> PythonStacks::find(LoadedCode& code) {
   if (!runtime) return std::nullopt;
   const auto* layout = std::ranges::find(kPythonLayouts, std::stoi(kRelease.groups_in(runtime->file)[2].substr(0, 3)),
                                          &PythonLayout::minor);
-  return layout != kPythonLayouts.end() ? std::optional(PythonStacks(*layout, runtime->address)) : std::nullopt;
+  return layout != kPythonLayouts.end() ? std::optional(PythonStacks(*layout, *runtime)) : std::nullopt;
 }
 
 std::map<pid_t, uint64_t> PythonStacks::threads(ProcessMemory& memory) {
@@ -100,6 +100,15 @@ std::map<pid_t, uint64_t> PythonStacks::threads(ProcessMemory& memory) {
 }
 
 bool PythonStacks::is_gil(uint64_t futex) const { return futex - runtime_ < kBytesUpToGil; }
+
+// The GIL's state is its interval, its last holder, two more words, and the condition that holds the futex.
+bool PythonStacks::holds_gil(uint64_t thread, uint64_t futex, ProcessMemory& memory) {
+  constexpr uint64_t kHolderBeforeCondition = 24;
+  for (uint64_t within = 0; thread != 0 && within < sizeof(pthread_cond_t); within += sizeof(uint64_t)) {
+    if (memory.at((futex & ~uint64_t{7}) - within - kHolderBeforeCondition) == thread) return true;
+  }
+  return false;
+}
 
 std::string PythonStacks::text_at(uint64_t object, ProcessMemory& memory) const {
   const auto state = memory.at<uint8_t>(object + kTextState);

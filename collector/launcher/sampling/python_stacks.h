@@ -18,6 +18,9 @@ class PythonStacks {
   // Nothing if it was torn.
   std::optional<SampledStack> stack_of(uint64_t thread, ProcessMemory& memory);
   [[nodiscard]] bool is_gil(uint64_t futex) const;
+  // `futex` is that of another thread, which waits for the GIL.
+  static bool holds_gil(uint64_t thread, uint64_t futex, ProcessMemory& memory);
+  [[nodiscard]] uint64_t start_of_file() const { return start_of_file_; }
 
  private:
   struct Code {
@@ -28,12 +31,14 @@ class PythonStacks {
     bool is_own = false;
   };
 
-  PythonStacks(const PythonLayout& layout, uint64_t runtime) : layout_(&layout), runtime_(runtime) {}
+  PythonStacks(const PythonLayout& layout, const LoadedCode::Symbol& runtime)
+      : layout_(&layout), runtime_(runtime.address), start_of_file_(runtime.start_of_file) {}
   std::string text_at(uint64_t object, ProcessMemory& memory) const;
   const Code& code_at(uint64_t address, ProcessMemory& memory);
 
   const PythonLayout* layout_;
   uint64_t runtime_;
+  uint64_t start_of_file_;
   std::unordered_map<uint64_t, Code> code_;
 };
 

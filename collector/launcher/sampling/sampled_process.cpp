@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "collector/launcher/process_facts.h"
 #include "schemas/spool.h"
 
@@ -14,15 +12,11 @@ constexpr size_t kMostSampledThreads = 64;
 // A thread that has slept this long is looked at less often.
 constexpr int64_t kLongSleepNs = 500'000'000;
 constexpr int64_t kPeriodAsleepNs = 8 * kSamplePeriodNs;
-constexpr int64_t kLongestStandInNs = 5 * kSamplePeriodNs / 2;
-constexpr int64_t kShortestWaitForCoreNs = kSamplePeriodNs / 2;
-
-bool is_same_stack(const SampledStack& a, const SampledStack& b) {
-  return a.leaf == b.leaf &&
-         std::ranges::equal(a.own_frames, b.own_frames, [](const SourceLine& x, const SourceLine& y) {
-           return std::tie(x.line, x.function, x.file) == std::tie(y.line, y.function, y.file);
-         });
-}
+// Python's own frames say most, so its native ones are read less often, and only in a line that takes this many looks.
+constexpr int64_t kPeriodUnderPythonNs = 4 * kSamplePeriodNs;
+constexpr int kLooksAtLongLine = 2;
+// What the kernel keeps while the sampler is busy, as when it first reads a large library.
+constexpr size_t kNativeSamplesKept = 60, kSamplesKeptUnderPython = 3;
 
 }  // namespace
 
@@ -53,106 +47,131 @@ void SampledProcess::look_around() {
   if (python_) {
     ProcessMemory memory(pid_);
     found = python_->threads(memory);
+    if (memory.was_refused()) limit_ = "Python's frames were not sampled, since the system forbids process_vm_readv.";
   } else {
     for (const pid_t tid : threads_of(pid_)) found[tid] = 0;
   }
   std::erase_if(threads_, [](const auto& entry) { return entry.second.has_ended; });
   for (auto& [tid, thread] : threads_) thread.python_state = 0;
   for (const auto& [tid, state] : found) {
-    if (threads_.size() < kMostSampledThreads || threads_.contains(tid)) threads_[tid].python_state = state;
+    if (threads_.size() < kMostSampledThreads || threads_.contains(tid))
+      std::tie(threads_[tid].id, threads_[tid].python_state) = std::pair(tid, state);
   }
 }
 
-std::optional<SampledStack> SampledProcess::stack_of(Thread& thread, const ThreadStatus& status) {
-  ProcessMemory memory(pid_);
-  // An interpreter's native frames are not the user's.
-  if (is_interpreter_)
-    return python_ && thread.python_state != 0 ? python_->stack_of(thread.python_state, memory) : SampledStack{};
-  const std::optional<NativeState> newest = thread.clock ? thread.clock->take() : std::nullopt;
-  if (!status.is_runnable)
-    return code_->stack_of(
+void SampledProcess::sample_native(Thread& thread, const ThreadStatus& status, ThreadSample look, bool has_run) {
+  if (!thread.clock && status.is_runnable &&
+      !thread.clock.emplace(thread.id, kSamplePeriodNs, kNativeSamplesKept).is_allowed() && thread.id == pid_)
+    limit_ = "Running native code was not sampled, since the system forbids perf_event_open.";
+  const bool has_clock = thread.clock && thread.clock->is_allowed();
+  // Before anything slow, while it is still blocked there.
+  std::optional<SampledStack> blocked;
+  if (ProcessMemory memory(pid_); status.pc != 0 && has_run)
+    blocked = code_->stack_of(
         state_of_blocked(status.stack_pointer, status.pc, [&](uint64_t address) { return memory.at(address); }));
-  if (newest) return code_->stack_of(*newest);
-  // It is in the kernel, or waits for a core. Its last stack soon says nothing of where.
-  const bool is_recent = thread.clock && spool::now_ns() - thread.clock->change_ns() < kLongestStandInNs;
-  return thread.last.is_runnable && is_recent ? std::nullopt : std::optional(SampledStack{});
+  if (has_clock) {
+    thread.clock->take_until(look.time.to, [&](const ClockSample& each) {
+      thread.stretches.add({.tid = thread.id,
+                            .time = {each.time_ns, each.time_ns},
+                            .stack = std::make_shared<SampledStack>(code_->stack_of(each.state))},
+                           each.follows_loss ? Stretches::Source::clock_after_loss : Stretches::Source::clock,
+                           status.waited_for_core_ns, done_);
+    });
+  }
+  if (has_clock && status.is_runnable) return;
+  if (has_run) look.stack = std::make_shared<SampledStack>(blocked.value_or(SampledStack{}));
+  thread.stretches.add(std::move(look), Stretches::Source::look, status.waited_for_core_ns, done_);
+}
+
+// Where the user's own line is the innermost, only native frames can tell more. Nothing if there is no news of them.
+std::optional<SampledStack> SampledProcess::with_native_frames(Thread& thread, const ThreadStatus& status) {
+  SampledStack stack = thread.python_stack;
+  const bool is_in_long_line = thread.looks_at_same_line >= kLooksAtLongLine && status.is_runnable &&
+                               !stack.own_frames.empty() && stack.leaf == stack.own_frames[0].function;
+  if (is_in_long_line && !thread.clock) thread.clock.emplace(thread.id, kPeriodUnderPythonNs, kSamplesKeptUnderPython);
+  std::optional<SampledStack> native;
+  if (thread.clock) {
+    thread.clock->take_until(kForever, [&](const ClockSample& each) {
+      if (is_in_long_line && python_ && each.time_ns > thread.last_change_ns)
+        native = code_->stack_of(each.state, python_->start_of_file());
+    });
+  }
+  if (!native) return is_in_long_line ? std::nullopt : std::optional(stack);
+  if (!native->leaf.empty()) stack.leaf = native->leaf;
+  stack.own_frames.insert(stack.own_frames.begin(), native->own_frames.begin(), native->own_frames.end());
+  return stack;
+}
+
+void SampledProcess::sample_python(Thread& thread, const ThreadStatus& status, ThreadSample look, bool has_run) {
+  ProcessMemory memory(pid_);
+  if (has_run) {
+    const std::optional<SampledStack> stack =
+        python_ && thread.python_state != 0 ? python_->stack_of(thread.python_state, memory) : SampledStack{};
+    thread.looks_at_same_line = stack == thread.python_stack ? thread.looks_at_same_line + 1 : 0;
+    if (stack) thread.python_stack = *stack;
+    if (std::optional<SampledStack> whole = with_native_frames(thread, status))
+      look.stack = std::make_shared<SampledStack>(std::move(*whole));
+  }
+  if (python_ && python_->is_gil(status.futex)) {
+    look.state = ThreadState::gil;
+    for (const auto& [tid, other] : threads_) {
+      if (tid != thread.id && PythonStacks::holds_gil(other.python_state, status.futex, memory)) look.gil_holder = tid;
+    }
+  }
+  thread.stretches.add(std::move(look), Stretches::Source::look, status.waited_for_core_ns, done_);
+}
+
+void SampledProcess::sample(Thread& thread) {
+  const ThreadSample* open = thread.stretches.open();
+  const int64_t now_ns = spool::now_ns();
+  if (thread.has_ended ||
+      (open != nullptr && now_ns - thread.last_change_ns > kLongSleepNs && now_ns - open->time.to < kPeriodAsleepNs))
+    return;
+  const std::optional<ThreadStatus> status = status_of_thread(pid_, thread.id);
+  thread.has_ended = !status;
+  if (!status) {
+    // Its last samples outlive it.
+    if (!is_interpreter_ && thread.clock)
+      sample_native(thread, {.is_runnable = true, .waited_for_core_ns = thread.last.waited_for_core_ns},
+                    {.time = {now_ns, now_ns}, .stack = std::make_shared<SampledStack>()}, false);
+    return thread.stretches.flush(done_);
+  }
+  if (!status->is_runnable && status->pc == 0 && limit_.empty())
+    limit_ = "What blocked threads wait for is unknown, since the system forbids reading /proc/PID/syscall.";
+  const bool is_active = status->is_runnable || status->times_run != thread.last.times_run;
+  const bool has_run = is_active || open == nullptr || thread.last.is_runnable || status->times_run == 0;
+  ThreadSample look{.tid = thread.id,
+                    .time = {now_ns, now_ns},
+                    .state = status->is_runnable ? ThreadState::running : ThreadState::blocked,
+                    .waits_for_others = status->waits_for_others,
+                    .stack = open != nullptr ? open->stack : std::make_shared<SampledStack>()};
+  if (is_interpreter_) {
+    sample_python(thread, *status, std::move(look), has_run);
+  } else {
+    sample_native(thread, *status, std::move(look), has_run);
+  }
+  thread.last = *status;
+  if (is_active) thread.last_change_ns = now_ns;
 }
 
 // A helper of some library that has no frame of the user's says nothing of the program.
-void SampledProcess::close(Thread& thread, int64_t end_ns, ProcessSamples& into) const {
-  if (!thread.open) return;
-  ThreadSample done = *thread.open;
-  done.time.to = end_ns = std::max(end_ns, done.time.from);
-  const bool tells = done.tid == pid_ || !done.stack->own_frames.empty() || (python_ && !done.stack->leaf.empty());
-  if (tells && done.time.to > done.time.from) into.samples.push_back(std::move(done));
-  thread.open->time.from = end_ns;
-}
-
-void SampledProcess::sample(pid_t tid, Thread& thread, ProcessSamples& into) {
-  const int64_t now_ns = spool::now_ns();
-  if (thread.has_ended ||
-      (thread.open && now_ns - thread.last_change_ns > kLongSleepNs && now_ns - thread.open->time.to < kPeriodAsleepNs))
-    return;
-  const std::optional<ThreadStatus> status = status_of_thread(pid_, tid);
-  if (!status) {
-    close(thread, thread.open ? thread.open->time.to : 0, into);
-    thread.open.reset();
-    thread.has_ended = true;
-    return;
+void SampledProcess::move_done_to(ProcessSamples& into) {
+  for (ThreadSample& sample : done_) {
+    if (sample.tid == pid_ || !sample.stack->own_frames.empty() || (python_ && !sample.stack->leaf.empty()))
+      into.samples.push_back(std::move(sample));
   }
-  if (!is_interpreter_ && !thread.clock && status->is_runnable) {
-    if (!thread.clock.emplace(tid, kSamplePeriodNs).is_allowed() && tid == pid_)
-      limit_ = "Running native code was not sampled, since the system forbids perf_event_open.";
-  }
-  ThreadSample next{tid,
-                    {now_ns, now_ns},
-                    status->is_runnable                         ? ThreadState::running
-                    : python_ && python_->is_gil(status->futex) ? ThreadState::gil
-                                                                : ThreadState::blocked,
-                    status->waits_for_others,
-                    thread.open ? thread.open->stack : std::make_shared<SampledStack>()};
-  if (!thread.open || status->is_runnable || thread.last.is_runnable || status->times_run != thread.last.times_run ||
-      status->times_run == 0) {
-    if (status->is_runnable || status->times_run != thread.last.times_run) thread.last_change_ns = now_ns;
-    if (std::optional<SampledStack> stack = stack_of(thread, *status); stack && !is_same_stack(*stack, *next.stack))
-      next.stack = std::make_shared<SampledStack>(std::move(*stack));
-  }
-  const int64_t waited_ns = status->waited_for_core_ns - std::exchange(thread.last, *status).waited_for_core_ns;
-  if (!thread.open) {
-    thread.open = next;
-    return;
-  }
-  // What a running thread did while the sampler was late is not known.
-  if (thread.clock && status->is_runnable && now_ns - thread.open->time.to > kLongestStandInNs) {
-    close(thread, thread.open->time.to, into);
-    thread.open->time = {now_ns - kSamplePeriodNs, now_ns - kSamplePeriodNs};
-    thread.open->stack = next.stack;
-  }
-  // The system tells of a wait for a core only once it is over.
-  if (waited_ns >= kShortestWaitForCoreNs) {
-    close(thread, now_ns - waited_ns, into);
-    std::tie(thread.open->state, thread.open->waits_for_others) = std::pair(ThreadState::descheduled, false);
-    thread.open->time.to = now_ns;
-  }
-  if (std::tie(next.stack, next.state, next.waits_for_others) !=
-      std::tie(thread.open->stack, thread.open->state, thread.open->waits_for_others)) {
-    const bool is_by_clock = thread.clock && next.state == thread.open->state && status->is_runnable;
-    close(thread,
-          is_by_clock ? std::min(thread.clock->change_ns(), now_ns) : std::midpoint(thread.open->time.to, now_ns),
-          into);
-    next.time.from = thread.open->time.from;
-    thread.open = next;
-  }
-  thread.open->time.to = now_ns;
-}
-
-void SampledProcess::sample(ProcessSamples& into) {
-  for (auto& [tid, thread] : threads_) sample(tid, thread, into);
+  done_.clear();
   if (into.limit != limit_) into.limit = limit_;
 }
 
+void SampledProcess::sample(ProcessSamples& into) {
+  for (auto& [tid, thread] : threads_) sample(thread);
+  move_done_to(into);
+}
+
 void SampledProcess::flush(ProcessSamples& into) {
-  for (auto& [tid, thread] : threads_) close(thread, thread.open ? thread.open->time.to : 0, into);
+  for (auto& [tid, thread] : threads_) thread.stretches.flush(done_);
+  move_done_to(into);
 }
 
 }  // namespace ridgeline::launcher

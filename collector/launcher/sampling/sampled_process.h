@@ -3,11 +3,10 @@
 
 #include "collector/launcher/sampling/clock_samples.h"
 #include "collector/launcher/sampling/python_stacks.h"
+#include "collector/launcher/sampling/stretches.h"
 #include "collector/launcher/sampling/thread_status.h"
 
 namespace ridgeline::launcher {
-
-inline constexpr int64_t kSamplePeriodNs = 1'000'000;
 
 class SampledProcess {
  public:
@@ -21,24 +20,31 @@ class SampledProcess {
 
  private:
   struct Thread {
-    uint64_t python_state = 0;
+    pid_t id = 0;
     std::optional<ClockSamples> clock;
     ThreadStatus last;
-    std::optional<ThreadSample> open;  // up to when it was last seen
+    Stretches stretches;
     int64_t last_change_ns = 0;
     bool has_ended = false;
+
+    uint64_t python_state = 0;
+    SampledStack python_stack;
+    int looks_at_same_line = 0;
   };
 
   void identify();
-  void sample(pid_t tid, Thread& thread, ProcessSamples& into);
-  std::optional<SampledStack> stack_of(Thread& thread, const ThreadStatus& status);
-  void close(Thread& thread, int64_t end_ns, ProcessSamples& into) const;
+  void sample(Thread& thread);
+  void sample_native(Thread& thread, const ThreadStatus& status, ThreadSample look, bool has_run);
+  void sample_python(Thread& thread, const ThreadStatus& status, ThreadSample look, bool has_run);
+  std::optional<SampledStack> with_native_frames(Thread& thread, const ThreadStatus& status);
+  void move_done_to(ProcessSamples& into);
 
   pid_t pid_;
   fs::path program_;
   std::unique_ptr<LoadedCode> code_;  // null until it is known to be worth sampling
   std::optional<PythonStacks> python_;
   std::map<pid_t, Thread> threads_;
+  std::vector<ThreadSample> done_;
   std::string limit_;
   bool is_interpreter_ = false;
   int looks_ = 0;

@@ -10,7 +10,7 @@ namespace ridgeline::launcher {
 
 struct ThreadStatus {
   bool is_runnable = false;
-  // Of a blocked one.
+  // Of a blocked one, if it may be traced.
   bool waits_for_others = false;  // rather than for time to pass, or for a disk
   uint64_t futex = 0;
   uint64_t stack_pointer = 0;
@@ -20,7 +20,7 @@ struct ThreadStatus {
   int64_t times_run = 0;
 };
 
-// Nothing once the thread has ended, or if it may not be traced.
+// Nothing once the thread has ended.
 std::optional<ThreadStatus> status_of_thread(pid_t pid, pid_t tid);
 
 }  // namespace ridgeline::launcher

@@ -14,17 +14,9 @@ struct OwnFunction {
   int64_t ns = 0;
   TimeBySite ns_by_line;
   std::set<Id> labels;
-  std::map<int64_t, double> ns_by_segment;
+  StepEvidence::TimeBySegment ns_by_segment;
   double saving_ns = 0;
 };
-
-double saving_without(const StepEvidence& step, const std::map<int64_t, double>& ns_by_segment) {
-  int64_t position = 0;
-  return step.saving([&](Replay::Segment& segment) {
-    if (const auto found = ns_by_segment.find(position++); found != ns_by_segment.end())
-      segment.other_ns -= found->second;
-  });
-}
 
 Finding find_host_code(const StepEvidence& step) {
   constexpr size_t kMostTried = 4;
@@ -48,11 +40,12 @@ Finding find_host_code(const StepEvidence& step) {
   longest.resize(std::min(longest.size(), kMostTried));
   double most_ns = 0;
   for (auto* entry : longest)
-    most_ns = std::max(most_ns, entry->second.saving_ns = saving_without(step, entry->second.ns_by_segment));
+    most_ns = std::max(most_ns,
+                       entry->second.saving_ns = step.saving(&Replay::Segment::other_ns, entry->second.ns_by_segment));
   Finding finding;
   Tally named;
   int64_t host_ns = 0;
-  std::map<int64_t, double> ns_by_segment;
+  StepEvidence::TimeBySegment ns_by_segment;
   for (const auto* entry : longest) {
     const OwnFunction& function = entry->second;
     if (function.saving_ns <= kNotableShareOfFirst * most_ns) continue;
@@ -62,7 +55,7 @@ Finding find_host_code(const StepEvidence& step) {
     finding.members.labels.insert(function.labels.begin(), function.labels.end());
     for (const auto& [position, ns] : function.ns_by_segment) ns_by_segment[position] += ns;
   }
-  finding.saving_ns = named.empty() ? 0 : saving_without(step, ns_by_segment);
+  finding.saving_ns = named.empty() ? 0 : step.saving(&Replay::Segment::other_ns, ns_by_segment);
   finding.facts = {{"functions", named}, {"host_ns", fact::ns(host_ns)}};
   return finding;
 }

@@ -11,7 +11,7 @@ constexpr int64_t kShortestStallNs = 1'000'000;
 struct Stalls {
   int64_t ns = 0;
   std::set<const SliceRow*> operators;
-  std::map<int64_t, double> ns_by_segment;
+  StepEvidence::TimeBySegment ns_by_segment;
 };
 
 Finding find_host_operator(const StepEvidence& step) {
@@ -39,11 +39,7 @@ Finding find_host_operator(const StepEvidence& step) {
   const auto worst = std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second.ns; });
   if (worst == by_name.end()) return {};
   const Stalls& stalls = worst->second;
-  int64_t position = 0;
-  Finding finding{step.saving([&](Replay::Segment& segment) {
-    if (const auto found = stalls.ns_by_segment.find(position++); found != stalls.ns_by_segment.end())
-      segment.dispatch_ns = std::max(0.0, segment.dispatch_ns - found->second);
-  })};
+  Finding finding{step.saving(&Replay::Segment::dispatch_ns, stalls.ns_by_segment)};
   Tally operators;
   bool launches = false;
   for (const SliceRow* slice : stalls.operators) {

@@ -1,0 +1,77 @@
+#include "collector/launcher/sampling/stretches.h"
+
+#include <numeric>
+
+namespace ridgeline::launcher {
+namespace {
+
+constexpr int64_t kReachOfClockNs = kSamplePeriodNs / 2;
+constexpr int64_t kShortestHoleNs = 5 * kSamplePeriodNs / 2;
+constexpr int64_t kShortestWaitForCoreNs = kSamplePeriodNs / 2;
+
+bool is_in_same_functions(const SampledStack& a, const SampledStack& b) {
+  return std::ranges::equal(a.own_frames, b.own_frames, {}, &SourceLine::function, &SourceLine::function);
+}
+
+bool does_the_same(const ThreadSample& a, const ThreadSample& b) {
+  return std::tie(a.state, a.waits_for_others, a.gil_holder, *a.stack) ==
+         std::tie(b.state, b.waits_for_others, b.gil_holder, *b.stack);
+}
+
+}  // namespace
+
+void Stretches::close(int64_t end_ns, std::vector<ThreadSample>& done) {
+  if (!open_ || end_ns <= open_->time.from) return;
+  done.push_back(*open_);
+  done.back().time.to = open_->time.from = end_ns;
+  open_->time.to = std::max(open_->time.to, end_ns);
+}
+
+void Stretches::add_wait_for_core(TimeRange time, std::vector<ThreadSample>& done) {
+  close(time.from, done);
+  if (!open_) return;
+  std::tie(open_->state, open_->waits_for_others, open_->gil_holder) =
+      std::tuple(ThreadState::descheduled, false, kUnknown);
+  open_->time.to = time.to;
+  close(time.to, done);
+}
+
+void Stretches::add(ThreadSample moment, Source source, int64_t waited_ns, std::vector<ThreadSample>& done) {
+  const bool is_on_clock = source != Source::look, follows_clock = std::exchange(was_on_clock_, is_on_clock);
+  waited_ns -= std::exchange(waited_ns_, waited_ns);
+  if (!open_) {
+    open_ = std::move(moment);
+    return;
+  }
+  const int64_t last_ns = open_->time.to, now_ns = std::max(moment.time.to, last_ns);
+  int64_t change_ns = std::midpoint(last_ns, now_ns);
+  if (is_on_clock && follows_clock) {
+    // In between, it waited for a core, was in the kernel, or was blocked while nobody looked.
+    const TimeRange hole{last_ns + kReachOfClockNs, now_ns - kReachOfClockNs};
+    if (now_ns - last_ns >= kShortestHoleNs && source == Source::clock && 2 * waited_ns > length_of(hole)) {
+      add_wait_for_core(hole, done);
+    } else if (now_ns - last_ns >= kShortestHoleNs &&
+               (source == Source::clock_after_loss || !is_in_same_functions(*open_->stack, *moment.stack))) {
+      close(hole.from, done);
+      open_->time.from = hole.to;
+    }
+  } else if (is_on_clock || follows_clock) {
+    change_ns =
+        is_on_clock ? std::max(change_ns, now_ns - kReachOfClockNs) : std::min(change_ns, last_ns + kReachOfClockNs);
+  } else if (waited_ns >= kShortestWaitForCoreNs) {
+    // The system tells of a wait for a core only once it is over.
+    add_wait_for_core({now_ns - waited_ns, now_ns}, done);
+  }
+  if (!does_the_same(moment, *open_)) {
+    close(change_ns, done);
+    moment.time.from = open_->time.from;
+    open_ = std::move(moment);
+  }
+  open_->time.to = now_ns;
+}
+
+void Stretches::flush(std::vector<ThreadSample>& done) {
+  if (open_) close(open_->time.to, done);
+}
+
+}  // namespace ridgeline::launcher

@@ -1,0 +1,32 @@
+// Joins what is seen of a thread at single moments into stretches in which it did the same.
+#pragma once
+
+#include "analyzer/sources/spool/thread_samples.h"
+
+namespace ridgeline::launcher {
+
+inline constexpr int64_t kSamplePeriodNs = 1'000'000;
+
+class Stretches {
+ public:
+  // A thread that runs is seen on its own clock once a period, so such a sighting stands for no more than that.
+  enum class Source { look, clock, clock_after_loss };
+
+  // Moments come in order. `waited_ns` is the thread's time without a core so far.
+  void add(ThreadSample moment, Source source, int64_t waited_ns, std::vector<ThreadSample>& done);
+  // Ends the open stretch where the thread was last seen. It goes on with the next moment.
+  void flush(std::vector<ThreadSample>& done);
+
+  // Null before the first moment.
+  [[nodiscard]] const ThreadSample* open() const { return open_ ? &*open_ : nullptr; }
+
+ private:
+  void close(int64_t end_ns, std::vector<ThreadSample>& done);
+  void add_wait_for_core(TimeRange time, std::vector<ThreadSample>& done);
+
+  std::optional<ThreadSample> open_;
+  bool was_on_clock_ = false;
+  int64_t waited_ns_ = 0;
+};
+
+}  // namespace ridgeline::launcher
