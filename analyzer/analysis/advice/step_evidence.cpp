@@ -47,12 +47,13 @@ double StepEvidence::saving(const std::function<void(Replay::Segment&)>& change,
   return std::max(0.0, std::min(step_ns - changed.step_ns(), static_cast<double>(most_ns)));
 }
 
-double StepEvidence::saving(const Shares& shares) const {
+double StepEvidence::saving(const Shares& shares, const std::set<const WorkRow*>& not_launched) const {
   const auto shorten = [&](Replay::Segment& segment) {
     if (const auto found = shares.find(segment.work); found != shares.end())
       segment.device_ns *= std::clamp(found->second, 0.0, 1.0);
+    if (not_launched.contains(segment.work)) segment.dispatch_ns = segment.gap_ns = 0;
   };
-  return shares.empty() ? 0 : saving(shorten, step.ledger[Account::compute]);
+  return shares.empty() ? 0 : saving(shorten);
 }
 
 double StepEvidence::saving(double Replay::Segment::* part, const TimeBySegment& less_ns) const {

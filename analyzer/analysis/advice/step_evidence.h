@@ -38,9 +38,9 @@ struct StepEvidence {
   [[nodiscard]] double saving(const std::function<void(Replay::Segment&)>& change) const {
     return saving(change, kForever);
   }
-  // The same, if each of these pieces of work took that share of its time.
+  // The same, if each of these pieces of work took that share of its time, and some needed no launch of their own.
   using Shares = std::map<const WorkRow*, double>;
-  [[nodiscard]] double saving(const Shares& shares) const;
+  [[nodiscard]] double saving(const Shares& shares, const std::set<const WorkRow*>& not_launched = {}) const;
   // The same, if the segments at these positions lost so much of that part of their time.
   using TimeBySegment = std::map<int64_t, double>;
   [[nodiscard]] double saving(double Replay::Segment::* part, const TimeBySegment& less_ns) const;

@@ -56,6 +56,9 @@ Framework pytorch_framework() {
                "Raise num_workers, set persistent_workers=True, or do less for each sample."},
               {"launch_overhead.fix",
                "Use torch.compile(model, mode=\"reduce-overhead\") or torch.cuda.graph, or larger batches."},
+              {"launch_overhead.fix_in_decoding",
+               "Give the cache a fixed size and compile the step, as Hugging Face's "
+               "generate(cache_implementation=\"static\") does."},
               {"launch_overhead.widen_graphs",
                "Compile or capture that work too, such as sampling and masks, or use larger batches."},
               {"host_code.fix",

@@ -148,6 +148,11 @@ KernelName decode_kernel_name(const std::string& full_name) {
     name.operation = function->operation;
     name.parts[0].meaning = *function->meaning != 0 ? function->meaning : function->operation;
   }
+  static const Pattern kConverts("nchwToNhwcKernel|nhwcToNchwKernel");
+  static const Pattern kSlowerWithChannelsFirst(
+      "batch_norm_(backward|collect_statistics|transform_input)_kernel|_pool_(for|back)ward_nchw");
+  name.converts_layout = kConverts.is_in(qualified);
+  name.has_faster_twin_for_channels_last = kSlowerWithChannelsFirst.is_in(qualified);
   add_template_arguments(signature, name);
   if (name.library == "CUTLASS") add_cutlass_templates(full_name, name);
   if (name.library == "FlashAttention" && name.operation.starts_with("attention")) {

@@ -26,6 +26,8 @@ struct KernelName {
   Dimensions tile = kUnknownDimensions;  // M, N and K
   int64_t stages = kUnknown;
   std::string layout;
+  bool converts_layout = false;
+  bool has_faster_twin_for_channels_last = false;
 };
 
 KernelName decode_kernel_name(const std::string& full_name);

@@ -20,6 +20,8 @@ const std::vector<WordedRule>& rulebook() {
       RULE(launch_overhead,
            {"why", "The host cannot keep up with {launches:launch/launches}, each of about {each_ns} on the GPU"},
            {"fix", "Capture the step as a CUDA graph, or give each kernel more work."},
+           {"fix_in_decoding",
+            "Give the cache a fixed size and capture the step as a CUDA graph, or decode more at once."},
            {"fix_without_graphs", "Give each kernel more work, or merge kernels."},
            {"why_beside_graphs",
             "Beside its graphs, the host makes {launches:launch/launches}, each of about {each_ns} on the GPU"},

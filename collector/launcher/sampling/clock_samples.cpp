@@ -18,6 +18,7 @@ namespace {
 #if defined(__x86_64__)
 constexpr uint64_t kSampledRegisters = 0b111 << 6;
 constexpr std::array kDwarfRegisters{6, 7};
+constexpr int kDwarfInstructionPointer = 16;
 #else
 constexpr uint64_t kSampledRegisters = uint64_t{0b1111} << 29;
 constexpr std::array kDwarfRegisters{29, 30, 31};
@@ -72,6 +73,10 @@ void ClockSamples::take_until(int64_t time_ns, const std::function<void(const Cl
       ClockSample sample{
           static_cast<int64_t>(word(1)), {.pc = word(kWordOfStack - 2)}, std::exchange(has_lost_some_, false)};
       for (size_t i = 0; i < kDwarfRegisters.size(); ++i) sample.state.registers[kDwarfRegisters.at(i)] = word(3 + i);
+#if defined(__x86_64__)
+      // The rule for unwinding from a call's stub needs it.
+      sample.state.registers[kDwarfInstructionPointer] = sample.state.pc;
+#endif
       const uint64_t top = word(kWordOfStack - 3), copied = word(kRecordBytes / sizeof(uint64_t) - 1);
       sample.state.word_at = [&](uint64_t address) {
         return address - top < copied ? std::optional(word(kWordOfStack + (address - top) / sizeof(uint64_t)))

@@ -40,13 +40,18 @@ Finding find_fusion(const StepEvidence& step) {
       passed_on += std::min(own, 2 * next->dense_bytes());
     }
     const std::span<const GpuCall> chain = calls.subspan(first, end - first);
-    if (passed_on < bytes / kTimesSmaller) continue;
-    const double share_of_bytes = 1 - passed_on / bytes;
     const std::optional<double> fused_ns = tuned_ns(*calls[first].row, 0, bytes - passed_on, NumberType::fp32, 1);
-    savings.add(chain, std::min(share_of_bytes, fused_ns.value_or(INFINITY) / static_cast<double>(gpu_ns_of(chain))),
-                {.facts = {{"operators", chain_of(chain)},
-                           {"bytes", fact::bytes(bytes)},
-                           {"fused_bytes", fact::bytes(bytes - passed_on)}}});
+    const double share =
+        std::min(1 - passed_on / bytes, fused_ns.value_or(INFINITY) / static_cast<double>(gpu_ns_of(chain)));
+    if (passed_on < bytes / kTimesSmaller) {
+      // The compiler also writes its own kernels for these, which suit their shapes.
+      for (const GpuCall& call : chain) savings.add_side_effect(call, share);
+      continue;
+    }
+    savings.add_fused(chain, share,
+                      {.facts = {{"operators", chain_of(chain)},
+                                 {"bytes", fact::bytes(bytes)},
+                                 {"fused_bytes", fact::bytes(bytes - passed_on)}}});
   }
   return savings.finding();
 }

@@ -31,15 +31,26 @@ void KernelSavings::add(std::span<const GpuCall> calls, double share, const Find
   }
 }
 
+void KernelSavings::add_fused(std::span<const GpuCall> calls, double share, const Finding& like) {
+  add(calls, share, like);
+  for (const GpuCall& call : calls.subspan(1)) not_launched_.insert(call.work.begin(), call.work.end());
+}
+
+void KernelSavings::add_side_effect(const GpuCall& call, double share) {
+  for (const WorkRow* work : call.work) shares_[work] = std::min(share, 1.0);
+}
+
 Finding KernelSavings::finding() const {
   if (groups_.empty()) return {};
   const Group& best =
       std::ranges::max_element(groups_, {}, [](const auto& entry) { return entry.second.saved_ns; })->second;
   Finding finding = best.like;
-  finding.saving_ns = step_.saving(shares_);
+  finding.saving_ns = step_.saving(shares_, not_launched_);
   finding.occurrences = best.count;
   finding.other_cases = std::ssize(groups_) - 1;
-  for (const auto& [work, share] : shares_) step_.point_at(*work, finding);
+  for (const auto& [key, group] : groups_) {
+    for (const WorkRow* work : group.work) step_.point_at(*work, finding);
+  }
   for (const WorkRow* work : best.work) finding.blame(step_.trace.site_of_work(*work), work->duration);
   return finding;
 }

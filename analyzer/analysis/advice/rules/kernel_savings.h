@@ -12,6 +12,10 @@ class KernelSavings {
 
   // `like` has the facts and the phrases of this case. Cases whose facts agree to three digits count as one.
   void add(std::span<const GpuCall> calls, double share, const Finding& like);
+  // The same, for calls that become one kernel, so that the host launches only that.
+  void add_fused(std::span<const GpuCall> calls, double share, const Finding& like);
+  // What the same fix gains in a call that is no case of the finding.
+  void add_side_effect(const GpuCall& call, double share);
   // It describes the case that saves most.
   [[nodiscard]] Finding finding() const;
 
@@ -26,6 +30,7 @@ class KernelSavings {
   const StepEvidence& step_;
   std::map<std::pair<std::string_view, Facts>, Group> groups_;
   StepEvidence::Shares shares_;
+  std::set<const WorkRow*> not_launched_;
 };
 
 // Whether it is the call of an operator that has a cost model.

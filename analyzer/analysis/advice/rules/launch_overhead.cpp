@@ -51,6 +51,7 @@ Finding find_launch_overhead(const StepEvidence& step) {
   finding.saving_ns = step.saving(replay_as_graphs, step.step.ledger.dispatch_ns() - step.step.recording_ns);
   finding.facts = {{"launches", fact::count(launches.size())}, {"each_ns", fact::ns(each_ns)}};
   if (step.is_opencl()) finding.fix = "fix_without_graphs";
+  if (step.step.phase() == Phase::decode) finding.fix = "fix_in_decoding";
   if (in_graphs > std::ssize(launches)) {
     finding.why = "why_beside_graphs";
     finding.fix = "widen_graphs";

@@ -36,9 +36,14 @@ Finding find_optimizer(const StepEvidence& step) {
       std::min(1.0, kFusedOverLastPass * static_cast<double>(last_pass_ns) / static_cast<double>(gpu_ns));
   const double share_of_launches =
       std::min(1.0, 2 * static_cast<double>(last_pass_launches) / static_cast<double>(work.size()));
+  bool is_first = true;
   finding.saving_ns = step.saving([&](Replay::Segment& segment) {
     if (!work.contains(segment.work)) return;
     segment.device_ns *= share;
+    // Before its first launch it gathers the tensors, as the fused one does. After that, Python works out their step
+    // sizes.
+    if (std::exchange(is_first, false)) return;
+    segment.other_ns *= share_of_launches;
     segment.dispatch_ns *= share_of_launches;
     segment.gap_ns *= share_of_launches;
   });
