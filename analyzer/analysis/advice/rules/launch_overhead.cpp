@@ -21,10 +21,14 @@ Finding find_launch_overhead(const StepEvidence& step) {
   Finding finding;
   std::set<Id> launches;
   int64_t gpu_ns = 0, in_graphs = 0;
+  // Choosing the next token stays outside the graph.
+  const auto is_in_model = [&](const GpuCall& call) { return !step.trace.site_of_work(*call.work[0]).module.empty(); };
+  const bool captures_only_model =
+      graphs.empty() && step.step.phase() == Phase::decode && std::ranges::any_of(step.calls, is_in_model);
   for (const GpuCall& call : step.calls) {
     for (const WorkRow* work : call.work) {
       in_graphs += graphs.contains(work->launch) ? 1 : 0;
-      if (!known(work->launch) || graphs.contains(work->launch) ||
+      if (!known(work->launch) || graphs.contains(work->launch) || (captures_only_model && !is_in_model(call)) ||
           !step.events.roles.of(*work).config.stays_on_device())
         continue;
       launches.insert(work->launch);
