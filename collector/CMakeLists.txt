@@ -20,8 +20,18 @@ if(TARGET cupti_headers)
     cuda/footprints.cpp cuda/frameworks.cpp cuda/local_memory.cpp cuda/unobserved_pytorch.cpp
     cuda/libraries/cublas.cpp cuda/libraries/cublas_lt.cpp cuda/libraries/cudnn.cpp cuda/libraries/cudnn_graphs.cpp
     cuda/libraries/cufft.cpp cuda/libraries/cusparse.cpp cuda/libraries/hooks.cpp cuda/libraries/operands.cpp
-    cuda/libraries/rebinding.cpp)
+    cuda/libraries/rebinding.cpp cuda/inspection/configurations.cpp cuda/inspection/inspector.cpp cuda/inspection/round.cpp)
   target_link_libraries(ridgeline_cuda PRIVATE ridgeline_cuda_driver ridgeline_cupti_search)
+
+  if(EXISTS ${CUPTI_HEADERS}/cupti_range_profiler.h)
+    add_library(ridgeline_cupti_profiling STATIC cuda/profiling/cupti_calls.cpp cuda/profiling/passes.cpp)
+    ridgeline_expose_headers(ridgeline_cupti_profiling PUBLIC collector/cuda/profiling)
+    ridgeline_compile_together(ridgeline_cupti_profiling)
+    target_link_libraries(ridgeline_cupti_profiling PUBLIC ridgeline_cuda_driver)
+    target_sources(ridgeline_cuda PRIVATE cuda/inspection/counter_pass.cpp cuda/inspection/stall_pass.cpp)
+    target_link_libraries(ridgeline_cuda PRIVATE ridgeline_cupti_profiling)
+    target_compile_definitions(ridgeline_cuda PRIVATE RIDGELINE_HAS_PROFILING)
+  endif()
 endif()
 
 if(TARGET opencl_headers)

@@ -21,6 +21,8 @@ inline constexpr const char* kCuptiVariable = "RIDGELINE_CUPTI";
 inline constexpr const char* kArgumentsVariable = "RIDGELINE_KERNEL_ARGUMENTS";
 // Set if PyTorch's memory is wanted, which Python must know before it imports PyTorch.
 inline constexpr const char* kMemoryVariable = "RIDGELINE_MEMORY";
+// Set by --inspect. If it is not empty, it is the pattern of --inspect-kernel.
+inline constexpr const char* kInspectVariable = "RIDGELINE_INSPECT";
 inline constexpr const char* kControlFile = "control";
 inline constexpr const char* kSocketFile = "socket";  // for --start and --stop
 inline constexpr const char* kSegmentExtension = ".segment";
@@ -159,7 +161,8 @@ enum class RecordType : uint16_t {
   sample,
   tensor_memory,
   process_group,
-  stream_wait
+  stream_wait,
+  inspection
 };
 
 struct RecordHeader {
@@ -280,6 +283,30 @@ struct Overhead {
   Ref name;
   int64_t start_ns;
   int64_t end_ns;
+};
+
+// The time in which --inspect held the program up, with what it learnt of one launch, if of any.
+struct Inspection {
+  static constexpr RecordType kType = RecordType::inspection;
+  RecordHeader header;
+  Ref counts = 0;  // CountedValues
+  int64_t start_ns;
+  int64_t end_ns;
+  int64_t correlation = kUnknown;
+  int64_t configuration = kUnknown;  // numbers those of a process; unknown for a kernel of a graph, which is only noted
+  Ref stalls = 0;                    // StallDescriptions
+  uint32_t unused = 0;
+};
+
+struct CountedValue {
+  int64_t count;  // an inspected::Count
+  uint64_t bits;  // of a double
+};
+
+// Then: the file, which is empty if it is unknown, and the reason.
+struct StallDescription {
+  int64_t line;
+  int64_t samples;
 };
 
 // The name of an overhead of no length, at the end of a gap between capture ranges.

@@ -119,6 +119,24 @@ SELECT id, rank, host, pid, tid, start_ns, end_ns, duration_ns, category AS stat
   domain AS leaf, stack, json_extract(arguments, '$.gil_holder') AS gil_holder_tid
 FROM _slices WHERE track_kind = 6;
 
+CREATE VIEW _inspections AS
+SELECT w.id, i.rank, i.host, i.pid, s.text AS found, json_extract(s.text, '$.configuration') AS configuration,
+  (SELECT n.text FROM configs c JOIN strings n ON n.id = c.name WHERE c.id = w.config) AS name
+FROM _lanes i CROSS JOIN slice_events e ON e.lane = i.lane CROSS JOIN strings s ON s.id = e.arguments
+  CROSS JOIN _lanes l ON l.pid = i.pid AND l.host IS i.host
+  CROSS JOIN work_events w ON w.lane = l.lane AND w.start BETWEEN e.start AND e.start + e.duration
+WHERE i.track_name = 'Inspecting a kernel' AND w.correlation = json_extract(s.text, '$.launch');
+
+CREATE VIEW kernel_counts AS
+SELECT i.id AS kernel_id, rank, host, pid, name, configuration, c.key AS counter, c.value
+FROM _inspections i CROSS JOIN json_each(found, '$.counts') c;
+
+CREATE VIEW kernel_stalls AS
+SELECT i.id AS kernel_id, rank, host, pid, name, configuration, json_extract(c.value, '$.file') AS file,
+  json_extract(c.value, '$.line') AS line, json_extract(c.value, '$.stall') AS stall,
+  json_extract(c.value, '$.samples') AS samples
+FROM _inspections i CROSS JOIN json_each(found, '$.stalls') c;
+
 CREATE VIEW async_slices AS
 SELECT id, rank, host, name, category, domain, start_ns, end_ns, duration_ns, pid, arguments,
   gpu_ns, gpu_start_ns, gpu_end_ns

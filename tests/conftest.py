@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("ridgeline")
+pytest.register_assert_rewrite("ridgeline", "inspection")
 
 
 @pytest.fixture(autouse=True)

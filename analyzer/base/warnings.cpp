@@ -68,7 +68,7 @@ constexpr auto kAnomalies = std::to_array<AnomalyInfo>({
      "The program started torch.profiler, which took over the GPU's records. That process's later kernels, copies and "
      "CUDA calls are missing; its operators are not."},
     {"counters_unavailable", Severity::note, Origin::source,
-     "--counters could not sample everything; the rest was recorded."},
+     "The GPU's counters could not measure everything; the rest was recorded."},
     {"counter_samples_dropped", Severity::note, Origin::source,
      "Counter samples came faster than they could be decoded. Kernels in the gaps are not measured, and later samples "
      "are further apart. A longer --counter-interval avoids this."},

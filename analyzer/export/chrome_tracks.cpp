@@ -61,7 +61,7 @@ ChromeTracks::Place ChromeTracks::place_of(Id lane_id, bool apart) {
 }
 
 std::string ChromeTracks::name_of(const Track& track, int64_t depth) const {
-  std::string name = "Profiler overhead";
+  std::string name = track.name.empty() ? "Profiler overhead" : track.name;
   if (track.kind == TrackKind::stream) {
     name = fmt::format("{} {}", header_.devices[track.device].api == "OpenCL" ? "queue" : "stream", track.number);
     if (header_.processes.size() > 1) name += fmt::format(" of pid {}", header_.processes[track.process].pid);

@@ -7,6 +7,7 @@
 #include "analyzer/reports/context.h"
 #include "analyzer/reports/step_columns.h"
 #include "analyzer/reports/words/idle_words.h"
+#include "analyzer/reports/words/inspection_words.h"
 #include "analyzer/reports/words/step_words.h"
 
 namespace ridgeline {
@@ -64,9 +65,11 @@ Report make_advice(ReportContext& context) {
   Report report{findings_table(findings, usual.unrecorded_mean_ns(), context.rows),
                 totals_of_advice(&run, advice, utilisations),
                 {conclusion_of_steps(run, usual, utilisations)}};
+  const std::string hint = hint_to_inspect(run.trace(), roofline);
   if (report.table.rows.empty()) {
     report.blocks.push_back(findings.empty() ? Block(Notes{Notes::Role::remark, {why_no_finding(usual, advice)}})
                                              : Rows{});
+    if (!hint.empty()) report.blocks.emplace_back(footing({hint}));
     return report;
   }
   std::vector<size_t> shown;
@@ -80,7 +83,7 @@ Report make_advice(ReportContext& context) {
                 "Savings are estimates, and they overlap. Shares are of the {} that {} takes without a profiler.",
                 format_duration(usual.unrecorded_mean_ns()), run.repeats() ? "the mean step" : "the run")
           : replay_error_in_words(advice.replayed_ns, advice.measured_ns),
-      unjudged_in_words(advice)};
+      unjudged_in_words(advice), hint};
   std::erase(notes, "");
   report.blocks.emplace_back(footing(notes));
   return report;

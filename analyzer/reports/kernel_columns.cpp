@@ -56,4 +56,9 @@ Value limiter_cell(const Occupancy& occupancy) {
   return occupancy.limiter ? name_of(*occupancy.limiter, kLimiterNames) : Value();
 }
 
+Value cause_cell(const RooflineRow::Kernel* kernel) {
+  const Diagnosis* diagnosis = kernel != nullptr ? kernel->diagnosis() : nullptr;
+  return diagnosis != nullptr ? Value(std::string(kCauseNames.at(static_cast<size_t>(diagnosis->cause)))) : Value();
+}
+
 }  // namespace ridgeline

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analysis/kernels/kernel_groups.h"
+#include "analyzer/analysis/roofline/roofline.h"
 #include "analyzer/model/kernels/occupancy.h"
 #include "analyzer/reports/report_kind.h"
 #include "analyzer/table/table.h"
@@ -21,5 +22,8 @@ void add_configuration(RowBuilder& row, const KernelGroup& group);
 // From the stored form.
 Value buffer_sizes_cell(std::string_view stored);
 Value limiter_cell(const Occupancy& occupancy);
+
+// The kernel may be null.
+Value cause_cell(const RooflineRow::Kernel* kernel);
 
 }  // namespace ridgeline

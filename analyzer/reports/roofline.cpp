@@ -10,6 +10,7 @@
 #include "analyzer/reports/columns.h"
 #include "analyzer/reports/context.h"
 #include "analyzer/reports/kernel_columns.h"
+#include "analyzer/reports/words/inspection_words.h"
 #include "analyzer/reports/words/operator_words.h"
 #include "analyzer/reports/words/roofline_words.h"
 #include "analyzer/table/for_people.h"
@@ -48,9 +49,10 @@ std::string notes_on(const RooflineRow& row, bool has_several_bases) {
   if (row.performance.work.type == NumberType::tf32) notes.emplace_back("tf32");
   if (row.verdict.lacks_blocks) notes.emplace_back("few blocks");
   if (row.local_bytes() > 0) notes.emplace_back("spill");
-  if (row.measurement.status == Sampling::too_short) notes.emplace_back("too short");
-  if (row.measurement.status == Sampling::overlapped) notes.emplace_back("overlapped");
-  if (row.measurement.status == Sampling::not_sampled) notes.emplace_back("not sampled");
+  // A model needs no measurement.
+  if (row.basis != Basis::modelled || row.measurement.status <= Sampling::not_sampled)
+    notes.push_back(note_on(row.measurement.status));
+  std::erase(notes, "");
   return fmt::to_string(fmt::join(notes, "; "));
 }
 
@@ -115,6 +117,7 @@ Table roofline_table(const Trace& trace, const Roofline& roofline, const RowFilt
         .add("least_ns", value_of(verdict.least_ns))
         .add("excess_ns", value_of(each.excess_ns()), Unit::ns, "Excess", Shown::unless_cramped)
         .add("bound", name_of(verdict.bound, kBoundNames), Unit::none, "Bound")
+        .add("cause", cause_cell(each.kernel_at_fault()), Unit::none, "Cause", Shown::if_known)
         .add("efficiency", value_of(each.efficiency()), Unit::fraction, "Of roof", Shown::if_known)
         .add_for_people("Achieved", achieved(each), Unit::bytes_per_s,
                         shows_both_rates ? Shown::never : Shown::unless_cramped)

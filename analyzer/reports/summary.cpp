@@ -15,6 +15,7 @@
 #include "analyzer/reports/summary/step_work.h"
 #include "analyzer/reports/words/device_words.h"
 #include "analyzer/reports/words/idle_words.h"
+#include "analyzer/reports/words/inspection_words.h"
 #include "analyzer/reports/words/memory_words.h"
 #include "analyzer/reports/words/roofline_words.h"
 #include "analyzer/reports/words/step_words.h"
@@ -195,8 +196,9 @@ Sections sections_of(const ProcessSteps* run, const std::optional<MemoryGrowth>&
       {"advice", as_json_array(findings_table(advice.findings, main != nullptr ? main->unrecorded_mean_ns() : 0, {}))}};
 }
 
-Notes basis_of_bounds(const Header& header, const Roofline& roofline) {
-  std::vector<std::string> lines = roofs_in_words(header, roofline);
+Notes basis_of_bounds(const Trace& trace, const Roofline& roofline) {
+  std::vector<std::string> lines = roofs_in_words(trace.header(), roofline);
+  if (std::string hint = hint_to_inspect(trace, roofline); !hint.empty()) lines.insert(lines.begin(), std::move(hint));
   if (const std::vector<std::string> coverage = coverage_in_words(roofline); !coverage.empty())
     lines.insert(lines.begin(), coverage[0]);
   return footing(lines);
@@ -226,7 +228,7 @@ Report make_summary(ReportContext& context) {
   if (!lead.operators.rows.empty()) {
     const bool asks_for_rows = context.has("--limit") || !context.rows.keeps_first_rows();
     report.blocks.insert(report.blocks.end(),
-                         {TopRows{lead.operators}, Rows{!asks_for_rows}, basis_of_bounds(header, roofline)});
+                         {TopRows{lead.operators}, Rows{!asks_for_rows}, basis_of_bounds(selection.trace(), roofline)});
     return report;
   }
   if (header.has_operators() && context.request.audience == Audience::terminal) {

@@ -40,7 +40,9 @@ std::pair<WarmUp, int64_t> sign_in(const MeasuredStep& step, const UsualValues& 
     if (reason == WarmUp::first_allocations && (!is_leading || step.traits.allocations <= usual.allocations)) continue;
     if (step.traits.signs_ns.at(i) > longest.second) longest = {reason, step.traits.signs_ns.at(i)};
   }
-  return longest.first != WarmUp::none ? longest : std::pair<WarmUp, int64_t>{};
+  if (longest.first != WarmUp::none) return longest;
+  if (!step.traits.is_inspected) return {};
+  return {WarmUp::profiler_work, step.traits.signs_ns.at(static_cast<size_t>(WarmUp::profiler_work))};
 }
 
 WarmUp oddity_of_a_first_step(const MeasuredStep& step, const UsualValues& usual) {
@@ -125,7 +127,8 @@ void StepClassifier::set_warm_up_apart(const std::vector<MeasuredStep*>& steps) 
   const bool never_ends = by_reason[last_reason] > std::max(threshold::kLongestWarmUp, steps.size() / 2);
   for (MeasuredStep* step : steps) {
     const bool is_all_there_is = starts_run && by_reason[WarmUp::none] == 0 && step == steps.back();
-    if ((never_ends && warm_up_of(*step) == last_reason) || is_all_there_is) set_warm_up(*step, WarmUp::none, 0);
+    if ((never_ends && warm_up_of(*step) == last_reason && !step->traits.is_inspected) || is_all_there_is)
+      set_warm_up(*step, WarmUp::none, 0);
   }
 }
 

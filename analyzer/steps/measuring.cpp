@@ -27,8 +27,8 @@ void MeasuredStep::prepend(const MeasuredStep& earlier) {
   }
   const StepTraits& more = earlier.traits;
   traits.names |= more.names;
-  for (bool StepTraits::* any :
-       {&StepTraits::trains, &StepTraits::loads_data, &StepTraits::enters_evaluation, &StepTraits::saves})
+  for (bool StepTraits::* any : {&StepTraits::trains, &StepTraits::loads_data, &StepTraits::enters_evaluation,
+                                 &StepTraits::saves, &StepTraits::is_inspected})
     traits.*any = traits.*any || more.*any;
   traits.allocations += more.allocations;
   for (size_t i = 0; i < kWarmUpReasons; ++i) accumulate(traits.signs_ns.at(i), more.signs_ns.at(i));
@@ -53,6 +53,7 @@ void StepMeasurer::add_slices(std::span<const HostSlice> slices, MeasuredStep& m
     traits.loads_data = traits.loads_data || role.cause == IdleCause::data_loading;
     traits.enters_evaluation = traits.enters_evaluation || role.cue == Cue::evaluation;
     traits.saves = traits.saves || role.cue == Cue::saving;
+    traits.is_inspected = traits.is_inspected || (role.is_inspection && slice.end > slice.start);
     if (traits.first_lookup.tokens == 0) traits.first_lookup = role.lookup;
     if (step.input_sizes == 0 && role.shows_input_sizes) step.input_sizes = static_cast<int64_t>(roles_.sizes_of(role));
     traits.allocations += role.call == CallRole::allocation ? 1 : 0;

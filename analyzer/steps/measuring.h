@@ -16,6 +16,7 @@ struct StepTraits {
   bool loads_data = false;
   bool enters_evaluation = false;
   bool saves = false;
+  bool is_inspected = false;
   TokenLookup first_lookup;  // later ones may be of positions
   int64_t allocations = 0;
   std::array<int64_t, kWarmUpReasons> signs_ns{};

@@ -6,6 +6,7 @@
 #include "analyzer/model/frameworks/registry.h"
 #include "analyzer/model/operators/collectives.h"
 #include "analyzer/model/operators/operator_call.h"
+#include "schemas/inspected.h"
 #include "schemas/spool.h"
 
 namespace ridgeline {
@@ -95,6 +96,7 @@ const SliceRole& Roles::of_name(const Label& label) {
                  .applies_weights = applies_weights,
                  .shows_input_sizes = applies_weights || (is_operator && is_layer),
                  .is_compiled = label.role == CallRole::graph_launch || means(name, Meaning::compiled_call),
+                 .is_inspection = label.kind == SliceKind::overhead && name == inspected::kSliceName,
                  .name_hash = hash_of_text(name)};
 }
 

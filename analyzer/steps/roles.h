@@ -33,6 +33,7 @@ struct SliceRole {
   bool applies_weights = false;
   bool shows_input_sizes = false;
   bool is_compiled = false;
+  bool is_inspection = false;
   uint64_t name_hash = 0;
 
   Id label = kUnknown;

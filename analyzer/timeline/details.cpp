@@ -213,13 +213,20 @@ class Describer {
 
   void add_explanation(const Config& config, const RooflineRow* owner) {
     const KernelName name = decode_kernel_name(trace_.text(config.name));
+    if (owner != nullptr) {
+      const auto own = std::ranges::find_if(owner->kernels, [&](const RooflineRow::Kernel& each) {
+        return each.inspection != Sampling::no_counters && each.config.name == config.name &&
+               each.config.shape.grid == config.shape.grid;
+      });
+      const Launches launches =
+          launches_of(trace_, *owner, own != owner->kernels.end() ? *own : RooflineRow::Kernel{config}, name);
+      begin("How it uses the device");
+      const Lesson lesson = launches.kernel.inspected != nullptr ? Lesson::left_out : Lesson::given;
+      for (const auto& [topic, text] : launches_in_words(trace_, launches, name, lesson)) add(topic, text);
+    }
     begin("What its name says");
     add({}, origin_in_words(name));
     for (const auto& [part, meaning] : parts_in_words(name)) add(part, meaning);
-    if (owner == nullptr) return;
-    begin("How it uses the device");
-    const Launches launches = launches_of(trace_, *owner, {config}, name);
-    for (const auto& [topic, text] : launches_in_words(trace_, launches, name)) add(topic, text);
   }
 
   Timeline& timeline_;

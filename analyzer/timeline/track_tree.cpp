@@ -166,7 +166,7 @@ class TreeBuilder {
                   .validity = found->needs_interval ? interval : kUnknown};
         }
         return {Kind::counter, track.name};
-      case TrackKind::overhead: return {Kind::thread, "Profiler overhead"};
+      case TrackKind::overhead: return {Kind::thread, track.name.empty() ? "Profiler overhead" : track.name};
       case TrackKind::samples: return {Kind::thread, fmt::format("Samples of thread {}", track.number)};
       case TrackKind::async: return {Kind::thread, track.name.empty() ? "Async" : "Async: " + track.name};
       case TrackKind::thread: break;

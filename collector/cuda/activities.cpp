@@ -2,11 +2,13 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include "collector/cuda/conditional_graphs.h"
 #include "collector/cuda/devices.h"
 #include "collector/cuda/footprints.h"
 #include "collector/cuda/graph_nodes.h"
+#include "collector/cuda/inspection/inspector.h"
 #include "collector/cuda/kernel_arguments.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/spool/session.h"
@@ -43,6 +45,7 @@ struct Switch {
   std::mutex mutex;
   std::atomic<bool> enabled{false};
   std::atomic<bool> stopped{false};  // for good, whatever a call still in progress asks
+  bool is_suspended = false;
 };
 
 bool is_timed(uint64_t start, uint64_t end) { return start != 0 && end >= start; }
@@ -77,20 +80,6 @@ void write_work(const Activity& activity, const spool::WorkDescription& what, st
       record, {{&record.description, description},
                {&record.device, device_description(activity.deviceId)},
                {&record.captured_operators, operators != nullptr ? std::string_view(*operators) : ""}});
-}
-
-void write_kernel(const CUpti_ActivityKernel9& kernel) {
-  const std::string_view symbol = kernel.name != nullptr ? kernel.name : "";
-  const LaunchShape shape{.grid = {kernel.gridX, kernel.gridY, kernel.gridZ},
-                          .block = {kernel.blockX, kernel.blockY, kernel.blockZ},
-                          .registers = kernel.registersPerThread,
-                          .shared_bytes = int64_t{kernel.staticSharedMemory} + kernel.dynamicSharedMemory,
-                          .local_bytes = local_bytes_of(symbol, kernel.registersPerThread),
-                          .shared_carveout_percent = kernel.isSharedMemoryCarveoutRequested != 0
-                                                         ? kernel.sharedMemoryCarveoutRequested
-                                                         : kUnknown};
-  write_work(kernel, {.kind = WorkKind::kernel, .shape = shape}, symbol, kUnknown);
-  count_if_conditional(kernel);
 }
 
 template <class Copy>
@@ -156,6 +145,16 @@ void trace_work(bool enabled) {
   state.enabled = enabled;
 }
 
+bool traces_work() { return spool::immortal<Switch>().enabled; }
+
+void suspend_kernel_records(bool suspended) {
+  auto& state = spool::immortal<Switch>();
+  const std::lock_guard lock(state.mutex);
+  if (std::exchange(state.is_suspended, suspended) == suspended || !state.enabled) return;
+  const CUptiResult result = (suspended ? cupti().disable : cupti().enable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  if (result != CUPTI_SUCCESS) spool::note(Anomaly::cupti_failed, explain(result));
+}
+
 void stop_activities() {
   spool::immortal<Switch>().stopped = true;
   trace_work(false);
@@ -171,12 +170,29 @@ void write_context_end(CUcontext context) {
   spool::this_thread().stream.append(record, {{&record.device, device_description(ordinal)}});
 }
 
+void write_kernel(const CUpti_ActivityKernel9& kernel) {
+  const std::string_view symbol = kernel.name != nullptr ? kernel.name : "";
+  const LaunchShape shape{.grid = {kernel.gridX, kernel.gridY, kernel.gridZ},
+                          .block = {kernel.blockX, kernel.blockY, kernel.blockZ},
+                          .registers = kernel.registersPerThread,
+                          .shared_bytes = int64_t{kernel.staticSharedMemory} + kernel.dynamicSharedMemory,
+                          .local_bytes = local_bytes_of(symbol, kernel.registersPerThread),
+                          .shared_carveout_percent = kernel.isSharedMemoryCarveoutRequested != 0
+                                                         ? kernel.sharedMemoryCarveoutRequested
+                                                         : kUnknown};
+  write_work(kernel, {.kind = WorkKind::kernel, .shape = shape}, symbol, kUnknown);
+  count_if_conditional(kernel);
+}
+
 void write_activity(const CUpti_Activity& activity) {
   if (activity.kind == kDecompressionKind) return write_decompression(reinterpret_cast<const Decompression&>(activity));
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return write_kernel(reinterpret_cast<const CUpti_ActivityKernel9&>(activity));
+      if (const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(activity);
+          !inspects() || inspect_record(kernel))
+        write_kernel(kernel);
+      return;
     case CUPTI_ACTIVITY_KIND_MEMCPY: return write_copy(reinterpret_cast<const CUpti_ActivityMemcpy5&>(activity));
     case CUPTI_ACTIVITY_KIND_MEMCPY2: return write_copy(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(activity));
     case CUPTI_ACTIVITY_KIND_MEMSET: return write_memset(reinterpret_cast<const CUpti_ActivityMemset4&>(activity));

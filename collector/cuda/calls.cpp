@@ -11,6 +11,7 @@
 #include "collector/cuda/footprints.h"
 #include "collector/cuda/frameworks.h"
 #include "collector/cuda/graph_nodes.h"
+#include "collector/cuda/inspection/inspector.h"
 #include "collector/cuda/kernel_arguments.h"
 #include "collector/cuda/libraries/hooks.h"
 #include "collector/cuda/local_memory.h"
@@ -94,6 +95,16 @@ Launch launch_in(const void* parameters) {
   const auto& given = *static_cast<const Parameters*>(parameters);
   Launch launch{given.f, given.kernelParams};
   if constexpr (requires { given.extra; }) launch.extra = given.extra;
+  const auto take_sizes = [&](const auto& from) {
+    launch.sizes = {from.gridDimX,  from.gridDimY,  from.gridDimZ,      from.blockDimX,
+                    from.blockDimY, from.blockDimZ, from.sharedMemBytes};
+    launch.stream = from.hStream;
+  };
+  if constexpr (requires { given.config; }) {
+    if (given.config != nullptr) take_sizes(*given.config);
+  } else {
+    take_sizes(given);
+  }
   return launch;
 }
 
@@ -132,6 +143,7 @@ const spool::HashedBytes& name_of_call(const Function& function, spool::Thread& 
 }
 
 void enter(OpenCall& call, const Function& function, spool::Api api, uint32_t correlation) {
+  if (inspects() && !may_block_for_long(function)) begin_call_that_may_launch();
   const bool recording = spool::recording();
   // Switched here rather than by the timer, so that a recorded launch always has its kernel recorded too.
   trace_work(recording);
@@ -152,6 +164,7 @@ void forget_if_of_earlier_subscription(OpenCall& call) {
   const bool is_heard = current % 2 == 1 || call.function->effect != Effect::none;
   if (call.subscription == current && is_heard) return;
   if (call.recorder != nullptr && !may_block_for_long(*call.function)) spool::this_thread().abandon_short_call();
+  if (inspects()) end_call_that_may_launch();
   call = {};
 }
 
@@ -188,12 +201,14 @@ void read_launch(const Function& function, const CUpti_CallbackData& call, bool 
   if (!is_recorded) return;
   if (wants_arguments()) remember_arguments(call.correlationId, launch, call.symbolName);
   if (!is_in_library_call() && !is_in_framework_operator()) remember_footprint(call.correlationId, launch);
+  if (inspects()) inspect_before_launch(launch, call);
 }
 
 void leave(const OpenCall& call, spool::Api api, const CUpti_CallbackData& data) {
   const int status = status_of(data);
   if (call.function->effect == Effect::start_graph_capture && status == 0) count_capture(+1);
   if (call.function->effect == Effect::end_graph_capture) count_capture(-1);
+  if (inspects()) end_call_that_may_launch();
   if (call.recorder == nullptr) return;
   spool::Thread& thread = *call.recorder;
   if (may_block_for_long(*call.function)) return thread.end_call(call.correlation, status);
@@ -269,6 +284,7 @@ void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_Callb
     if (instantiates(function.effect)) on_instantiation_begun();
     return;
   }
+  if (function.read_launch != nullptr && inspects()) inspect_after_launch(call, status_of(call) == 0);
   if (instantiates(function.effect)) on_instantiation_ended(status_of(call) == 0);
   if (function.effect != Effect::none && status_of(call) == 0) learn_from_success(function.effect, call.functionParams);
   if (function.event_use != EventUse::none && outermost.recorder != nullptr && status_of(call) == 0)

@@ -36,6 +36,7 @@ void load_cupti() {
   const CuptiSearch found = open_cupti(driver_version, requested != nullptr ? requested : "");
   if (found.library == nullptr) throw Unavailable(found.problem);
   table.path = found.path;
+  table.library = found.library;
   resolve(found.library, "cuptiGetResultString", table.result_string);
   resolve(found.library, "cuptiGetCallbackName", table.callback_name);
   resolve(found.library, "cuptiGetDeviceId", table.device_id);

@@ -12,6 +12,7 @@ namespace ridgeline::cuda {
 
 struct Cupti {
   std::string path;
+  void* library;
   decltype(&cuptiGetResultString) result_string;
   decltype(&cuptiGetCallbackName) callback_name;
   decltype(&cuptiGetDeviceId) device_id;

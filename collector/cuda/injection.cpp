@@ -10,6 +10,7 @@
 #include "collector/cuda/device_launches.h"
 #include "collector/cuda/devices.h"
 #include "collector/cuda/graph_nodes.h"
+#include "collector/cuda/inspection/inspector.h"
 #include "collector/cuda/libraries/hooks.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/cuda/unobserved_pytorch.h"
@@ -40,9 +41,15 @@ void on_fatal_error(const void* data) {
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) learn_device_of(resource.context);
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) write_context_end(resource.context);
-  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
-    on_module_loaded(*static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor));
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    if (inspects()) interrupt_inspection();
+    write_context_end(resource.context);
+  }
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+    on_module_loaded(module);
+    if (inspects()) inspect_module(module);
+  }
   if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) on_module_unloaded();
   const auto* graph = static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) on_graph_node_created(*graph);
@@ -82,6 +89,7 @@ void give_way() {
   if (life.pid != getpid() || life.subscriber == nullptr) return;
   const std::lock_guard lock(life.flushing);
   if (!life.cupti_usable.exchange(false)) return;
+  if (inspects()) interrupt_inspection();
   cupti().unsubscribe(life.subscriber);
   stop_activities();
   cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);

@@ -1,6 +1,7 @@
 // The arguments of launches. CUPTI's records lack them, so they are read at the launch.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 
@@ -13,6 +14,8 @@ struct Launch {
   CUfunction function;
   void** values;
   void** extra = nullptr;
+  std::array<unsigned, 7> sizes{};  // the grid, the block, and the bytes of dynamic shared memory
+  CUstream stream = nullptr;
 };
 
 // Visits each argument's bytes; none before CUDA 12.4. A function's first launch asks the driver for their sizes, with

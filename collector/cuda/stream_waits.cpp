@@ -16,14 +16,14 @@ struct RecordedEvents {
   std::unordered_map<CUevent, AwaitedEvent> by_handle;
 };
 
+}  // namespace
+
 std::optional<uint32_t> number_of_stream(CUstream stream, const CUpti_CallbackData& call) {
   const bool is_per_thread = call.functionName != nullptr && std::string_view(call.functionName).ends_with("_ptsz");
   uint32_t number = 0;
   if (cupti().stream_id(call.context, stream, is_per_thread ? 1 : 0, &number) != CUPTI_SUCCESS) return std::nullopt;
   return number;
 }
-
-}  // namespace
 
 EventUse event_use_of(std::string_view name) {
   if (name == "cuEventRecord" || name == "cuEventRecordWithFlags") return EventUse::record;

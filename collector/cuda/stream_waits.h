@@ -8,6 +8,9 @@
 
 namespace ridgeline::cuda {
 
+// As activity records number it.
+std::optional<uint32_t> number_of_stream(CUstream stream, const CUpti_CallbackData& call);
+
 enum class EventUse { none, record, wait };
 
 // Of one of the driver's functions.

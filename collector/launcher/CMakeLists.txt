@@ -35,12 +35,12 @@ endif()
 
 ridgeline_compile_together(prof-calibrate)
 
-if(TARGET cupti_headers AND EXISTS ${CUPTI_HEADERS}/cupti_pmsampling.h)
+if(TARGET ridgeline_cupti_profiling)
   ridgeline_companion(prof-counters counters
-    counters/cupti_calls.cpp counters/image_reader.cpp counters/main.cpp counters/metrics.cpp counters/nvml_sampler.cpp
+    counters/image_reader.cpp counters/main.cpp counters/metrics.cpp counters/nvml_sampler.cpp
     counters/pm_sampler.cpp)
   ridgeline_compile_together(prof-counters)
-  target_link_libraries(prof-counters PRIVATE ridgeline_cuda_driver ridgeline_spool)
+  target_link_libraries(prof-counters PRIVATE ridgeline_cupti_profiling ridgeline_spool)
 else()
-  message(STATUS "Ridgeline: leaving out --counters; it needs the CUPTI headers of CUDA 12.6 or later")
+  message(STATUS "Ridgeline: leaving out --counters and --inspect; they need the CUPTI headers of CUDA 12.6 or later")
 endif()

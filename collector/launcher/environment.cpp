@@ -37,6 +37,8 @@ std::vector<std::string> recording_environment(const Options& options, const fs:
   variables[spool::kDirectoryVariable] = spool_folder;
   variables.erase(spool::kMemoryVariable);
   if (options.memory) variables[spool::kMemoryVariable] = "1";
+  variables.erase(spool::kInspectVariable);
+  if (options.inspect) variables[spool::kInspectVariable] = options.inspected_kernels;
   variables.erase(spool::kArgumentsVariable);
   for (const Declaration& declaration : options.work)
     variables[spool::kArgumentsVariable] += symbol_part_of(declaration) + ",";

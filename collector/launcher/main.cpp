@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/pattern.h"
 #include "analyzer/base/secrets.h"
 #include "analyzer/base/text.h"
 #include "analyzer/base/unfinished_files.h"
@@ -31,7 +32,7 @@ constexpr const char* kDescription =
   prof-run --start PID; prof-run --stop PID          ...these, any number of times
   prof-run --memory -- python train.py               also what holds PyTorch's memory
   mpirun prof-run -- ./solver                        writes solver.HOST.rankN.profdb
-  prof-run --counters -- ./solver                    also measures each kernel's bytes and FLOPs
+  prof-run --inspect -- ./solver                     also finds why its kernels are slow, and on which lines
   prof-run --calibrate                               measures this machine's roofs, once
   prof-run --check                                   what can be recorded here
 )";
@@ -88,6 +89,13 @@ void add_options(CLI::App& app, Options& options, Errand& errand) {
          "--work", declare, "Declare kernels' work: a JSON file, or 'saxpy: flops=2*arg0; bytes=12*arg0'")
       ->type_name("WORK")
       ->allow_extra_args(false);
+  app.add_flag("--inspect", options.inspect,
+               "Count what the costliest CUDA kernels do, and find the lines where they stall");
+  add_parsed("--inspect-kernel", "PATTERN", "Inspect the kernels whose names match this, instead of the costliest",
+             [&](const std::string& text) {
+               const Pattern checked(text);
+               std::tie(options.inspect, options.inspected_kernels) = std::pair(true, text);
+             });
   app.add_flag("--counters", options.counters, "Sample an NVIDIA GPU's memory traffic, pipes, clocks and power");
   add_parsed("--counter-interval", "T", "Sample this often; default: 50us. A kernel must last twice as long",
              [&](const std::string& text) {
@@ -129,6 +137,8 @@ void validate(const Options& options) {
     throw Error("--paused waits for --start, not for --delay. Give one or the other.");
   if (options.paused && options.counters)
     throw Error("--counters samples one window only. Choose it with --delay and --duration instead of --paused.");
+  if (options.inspect && options.counters)
+    throw Error("--inspect and --counters each need the GPU's counters for themselves. Give one or the other.");
   if (options.stacks && options.no_operators) throw Error("--stacks are those of operators, so drop --no-ops.");
   if (options.max_bytes < kSmallestTraceBytes) throw Error("--max-size must be at least 1MB.");
   if (!options.cupti.empty() && !fs::exists(options.cupti)) {

@@ -30,6 +30,8 @@ struct Options {
   std::string cupti;
   bool calibrate = false;
   bool counters = false;
+  bool inspect = false;
+  std::string inspected_kernels;  // a pattern; empty for the costliest
   int64_t counter_interval_ns = sampled::kDefaultIntervalNs;
   Declarations work;
 };

@@ -73,7 +73,7 @@ std::string fit_to_what_was_recorded(const Options& options, const Outcome& outc
                                      Report& report) {
   const Header& header = trace.header();
   if (!report.table.rows.empty()) {
-    if (options.counters || options.calibrate || !options.work.empty()) return "roofline";
+    if (options.counters || options.inspect || options.calibrate || !options.work.empty()) return "roofline";
     const Findings* findings = report.block<Findings>();
     return findings != nullptr && !findings->entries.empty() ? "advice" : header.has_operators() ? "ops" : "kernels";
   }

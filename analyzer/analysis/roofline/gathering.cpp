@@ -119,7 +119,9 @@ class Gathering {
         models_(first_of_each_model(trace_.header())),
         configs_(facts_of_configs(trace_, totals_, declarations_)),
         has_samples_(has_samples(trace_.header())),
-        sampled_(has_samples_ ? selection.sampled_totals() : TotalsMap<SampledTotals>()) {}
+        sampled_(has_samples_ ? selection.sampled_totals() : TotalsMap<SampledTotals>()) {
+    if (was_inspected(trace_.header())) inspections_.emplace(trace_);
+  }
 
   Roofline finish() {
     work_.reserve(totals_.size());
@@ -299,6 +301,7 @@ class Gathering {
     if (!row.kernels.empty()) row.performance.blocks = blocks_of(row.kernels[0].config.shape);
     const DeviceProperties& device = trace_.header().devices.at(row.device).properties;
     if (has_samples_) apply_samples(samples_by_row_[position], device, type_in_products(row), row);
+    if (inspections_) apply_inspections(*inspections_, row);
     if (row.kind == RowKind::collective) {
       row.verdict = {Bound::communication};
     } else if (row.basis == Basis::footprint) {
@@ -320,6 +323,7 @@ class Gathering {
   std::unordered_map<Id, ConfigFacts> configs_;
   bool has_samples_;
   TotalsMap<SampledTotals> sampled_;
+  std::optional<Inspections> inspections_;
   KeyedMap<PathKey, const Declaration*> declared_;
   TotalsMap<PathTotals> totals_of_declared_;
   KeyedMap<PathKey, Work> arithmetic_of_declared_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analyzer/analysis/inspection/counted_work.h"
 #include "analyzer/model/kernels/occupancy.h"
 
 namespace ridgeline {
@@ -32,6 +33,21 @@ std::optional<double> flops_per_tensor_cycle(const DeviceProperties& device, std
     case NumberType::fp8:
     case NumberType::int8: return 2048;
     default: return std::nullopt;
+  }
+}
+
+void find_inspection(const Inspections& inspections, Id device, RooflineRow::Kernel& kernel) {
+  // Those of its warm-up and of three passes.
+  constexpr int64_t kFewestLaunches = 7;
+  const double mean_ns = static_cast<double>(kernel.gpu_ns) / static_cast<double>(std::max<int64_t>(kernel.calls, 1));
+  kernel.inspected = inspections.find(kernel.config, device, mean_ns);
+  if (kernel.inspected != nullptr && kernel.inspected->work) {
+    kernel.inspection =
+        inspected::are_alike(kernel.inspected->usual_ns, mean_ns) ? Sampling::measured : Sampling::launches_differ;
+  } else {
+    kernel.inspection = inspections.runs_in_graph(kernel.config)                        ? Sampling::in_graph
+                        : kernel.inspected != nullptr || kernel.calls < kFewestLaunches ? Sampling::too_few_launches
+                                                                                        : Sampling::not_inspected;
   }
 }
 
@@ -88,6 +104,39 @@ void apply_samples(const SampledTotals& sampled, const DeviceProperties& device,
   row.performance.work = {
       found.flops, found.bytes,
       uses_tensor_cores || type == NumberType::fp64 ? type.value_or(NumberType::fp32) : NumberType::fp32};
+}
+
+void apply_inspections(const Inspections& inspections, RooflineRow& row) {
+  constexpr double kLeastInspectedShare = 0.95;
+  if (row.kernels.empty() || row.kind == RooflineRow::Kind::collective) return;
+  int64_t inspected_ns = 0, longest_missing_ns = -1;
+  double moved = 0;
+  Work sum;
+  const Work* of_longest = nullptr;
+  for (RooflineRow::Kernel& kernel : row.kernels) {
+    find_inspection(inspections, row.device, kernel);
+    if (kernel.inspection != Sampling::measured) {
+      if (kernel.gpu_ns > longest_missing_ns)
+        std::tie(row.measurement.status, longest_missing_ns) = std::pair(kernel.inspection, kernel.gpu_ns);
+      continue;
+    }
+    const Work& work = *kernel.inspected->work;  // NOLINT(bugprone-unchecked-optional-access): it was measured
+    if (of_longest == nullptr) of_longest = &work;
+    accumulate(inspected_ns, kernel.gpu_ns);
+    moved += memory_bytes_of(kernel.inspected->counts) * static_cast<double>(kernel.calls);
+    add_times(sum.bytes, work.bytes, kernel.calls);
+    if (work.type == of_longest->type && of_longest->flops) add_times(sum.flops, work.flops, kernel.calls);
+  }
+  if (of_longest == nullptr ||
+      static_cast<double>(inspected_ns) < kLeastInspectedShare * static_cast<double>(row.kernel_ns))
+    return;
+  row.measurement = {Sampling::measured, moved, sum.flops};
+  if (row.basis != Basis::unknown && row.basis != Basis::footprint) return;
+  row.basis = Basis::measured;
+  // A declaration may have given only FLOPs.
+  const Work& before = row.performance.work;
+  row.performance.work = before.flops ? Work{before.flops, sum.bytes, before.type, before.is_product}
+                                      : Work{sum.flops, sum.bytes, of_longest->type, of_longest->is_product};
 }
 
 }  // namespace ridgeline

@@ -1,6 +1,7 @@
 // From a row's share of the counters to its bytes and FLOPs.
 #pragma once
 
+#include "analyzer/analysis/inspection/inspections.h"
 #include "analyzer/analysis/roofline/roofline.h"
 #include "analyzer/model/kernels/kernel_name.h"
 #include "analyzer/store/totals.h"
@@ -15,5 +16,8 @@ SampledTotals in_warpgroup_cycles(SampledTotals sampled, const KernelName& name,
 // that its tensor cores would multiply.
 void apply_samples(const SampledTotals& sampled, const DeviceProperties& device, std::optional<NumberType> type,
                    RooflineRow& row);
+
+// The same from the counts of --inspect, which it also gives to the row's kernels.
+void apply_inspections(const Inspections& inspections, RooflineRow& row);
 
 }  // namespace ridgeline

@@ -42,6 +42,17 @@ int64_t RooflineRow::local_bytes() const {
   return most;
 }
 
+const RooflineRow::Kernel* RooflineRow::kernel_at_fault() const {
+  constexpr double kLeastShareSaved = 0.1;
+  const auto saved_ns = [](const Kernel& kernel) {
+    return kernel.diagnosis() != nullptr ? (1 - kernel.diagnosis()->share_left) * static_cast<double>(kernel.gpu_ns)
+                                         : 0;
+  };
+  const auto worst = std::ranges::max_element(kernels, {}, saved_ns);
+  return worst != kernels.end() && saved_ns(*worst) > kLeastShareSaved * static_cast<double>(kernel_ns) ? &*worst
+                                                                                                        : nullptr;
+}
+
 void RooflineTotals::add(const RooflineRow& row) {
   accumulate(waiting_ns, row.waiting_ns);
   if (row.kind == RooflineRow::Kind::autotuning) return accumulate(autotuning_ns, row.kernel_ns);

@@ -1,6 +1,7 @@
 // GPU work gathered by what owns it, with its FLOPs, its bytes and its bound.
 #pragma once
 
+#include "analyzer/analysis/inspection/inspected_kernel.h"
 #include "analyzer/analysis/roofline/bounds.h"
 #include "analyzer/model/declared/declarations.h"
 #include "analyzer/model/operators/operator.h"
@@ -13,10 +14,21 @@ namespace ridgeline {
 enum class Basis { measured, modelled, declared, footprint, unknown };
 inline constexpr std::array kBasisNames{"measured", "modelled", "declared", "footprint", "unknown"};
 
-// How well the samples of --counters tell what a row did.
-enum class Sampling { no_counters, measured, too_short, overlapped, not_sampled };
-inline constexpr std::array<const char*, 5> kSamplingNames{nullptr, "measured", "too_short", "overlapped",
-                                                           "not_sampled"};
+// How well the samples of --counters, or the counts of --inspect, tell what a row did.
+enum class Sampling {
+  no_counters,
+  measured,
+  too_short,
+  overlapped,
+  not_sampled,
+  in_graph,
+  too_few_launches,
+  launches_differ,
+  not_inspected
+};
+inline constexpr std::array<const char*, 9> kSamplingNames{
+    nullptr,    "measured",         "too_short",       "overlapped",   "not_sampled",
+    "in_graph", "too_few_launches", "launches_differ", "not_inspected"};
 
 // The amounts are known only if it was measured.
 struct Measurement {
@@ -34,6 +46,13 @@ struct RooflineRow {
     int64_t calls = 0;
     int64_t gpu_ns = 0;
     size_t identity = 0;  // the same for equal configurations, whatever their ids
+    Sampling inspection = Sampling::no_counters;
+    std::shared_ptr<const InspectedKernel> inspected;
+
+    // Null if it has none.
+    [[nodiscard]] const Diagnosis* diagnosis() const {
+      return inspected != nullptr && inspected->diagnosis ? &*inspected->diagnosis : nullptr;
+    }
   };
 
   Kind kind = Kind::op;
@@ -67,6 +86,8 @@ struct RooflineRow {
   [[nodiscard]] std::optional<Roof> bounding_roof() const;
   // The most local memory that a thread of its kernels has; kUnknown if the trace does not say.
   [[nodiscard]] int64_t local_bytes() const;
+  // The kernel whose diagnosis saves most; null unless that is a real part of the row's time.
+  [[nodiscard]] const Kernel* kernel_at_fault() const;
 };
 
 // Kernel time. Only `autotuning_ns` and `waiting_ns` have any from autotuning.

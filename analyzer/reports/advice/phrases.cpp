@@ -99,6 +99,10 @@ std::string filled_in(std::string_view phrase, const Facts& facts) {
   return text.append(phrase);
 }
 
+std::string phrase_of_rule(std::string_view rule, std::string_view phrase, const Facts& facts) {
+  return filled_in(std::ranges::find(rulebook(), rule, &WordedRule::name)->phrases.at(phrase), facts);
+}
+
 std::string why_in_words(const Finding& finding) {
   std::string why = phrase_of(finding, finding.why);
   if (finding.occurrences > 1) why += fmt::format(", {} times", finding.occurrences);

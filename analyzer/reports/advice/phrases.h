@@ -12,6 +12,9 @@ namespace ridgeline {
 std::string filled_in(std::string_view phrase, const Facts& facts);
 
 // Whole sentences, in the words of the finding's framework if it has any. The first names the line to blame.
+// For a program without a framework.
+std::string phrase_of_rule(std::string_view rule, std::string_view phrase, const Facts& facts);
+
 std::string why_in_words(const Finding& finding);
 std::string fix_in_words(const Finding& finding);
 

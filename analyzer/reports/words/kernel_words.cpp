@@ -4,7 +4,9 @@
 
 #include <cmath>
 
+#include "analyzer/analysis/advice/rules/kernel.h"
 #include "analyzer/base/text.h"
+#include "analyzer/reports/words/inspection_words.h"
 #include "analyzer/reports/words/roofline_words.h"
 
 namespace ridgeline {
@@ -37,17 +39,41 @@ class Explainer {
         terms_(device_.api == "OpenCL" ? Terms{"work-group", "work-item", "compute unit"}
                                        : Terms{"block", "thread", "SM"}) {}
 
-  Paragraphs paragraphs() const {
-    Paragraphs all{{"Operator", owner()},     {"Grid", grid()},
-                   {"Threads", threads()},    {device_.api == "OpenCL" ? "Units" : "SMs", units()},
-                   {"Occupancy", resident()}, {"Waves", waves()},
-                   {"Tiles", tiles()},        {"Spills", spills()},
-                   {"Bound", bound()}};
-    std::erase_if(all, [](const auto& paragraph) { return paragraph.second.empty(); });
+  [[nodiscard]] Paragraphs paragraphs(Lesson lesson) const {
+    Paragraphs all = inspection_in_words(device_, launches_.kernel, library_of(*launches_.owner, name_));
+    const auto add = [&](const char* topic, std::string text) {
+      if (!text.empty()) all.emplace_back(topic, std::move(text));
+    };
+    add("Operator", owner());
+    if (lesson == Lesson::given) {
+      add("Grid", grid());
+      add("Threads", threads());
+      add(device_.api == "OpenCL" ? "Units" : "SMs", units());
+      add("Occupancy", resident());
+      add("Waves", waves());
+    } else {
+      add("Launch", launch_in_brief());
+    }
+    add("Tiles", tiles());
+    // Counts tell whether they matter.
+    if (launches_.kernel.inspected == nullptr) add("Spills", spills());
+    add("Bound", bound());
     return all;
   }
 
  private:
+  [[nodiscard]] std::string launch_in_brief() const {
+    if (!known(blocks_) || !known(threads_per_block_of(shape_))) return grid();
+    std::string text =
+        fmt::format("{} of {}", counted(blocks_, terms_.block), counted(threads_per_block_of(shape_), terms_.thread));
+    if (occupancy_.sms_used < device_.properties.sms && known(occupancy_.sms_used))
+      text += fmt::format(", on {} of {} {}s", occupancy_.sms_used, device_.properties.sms, terms_.unit);
+    if (occupancy_.waves >= 1) text += fmt::format(", in {:.1f} waves", *occupancy_.waves);
+    if (!occupancy_.fraction) return text + ".";
+    return text +
+           fmt::format(". Occupancy is {} in theory; the limit is {}.", percent(*occupancy_.fraction), limiter());
+  }
+
   [[nodiscard]] std::string owner() const {
     const RooflineRow& row = *launches_.owner;
     if (row.kind == RooflineRow::Kind::kernel) return {};
@@ -192,19 +218,26 @@ class Explainer {
     return (is_one_of_several ? "This is for the whole operator, which has other kernels too. " : "") + verdict(row);
   }
 
+  [[nodiscard]] std::string way_to_the_cause(const RooflineRow& row) const {
+    if (launches_.kernel.inspected != nullptr) return {};
+    const std::string command = command_to_inspect(trace_, row);
+    return command.empty() ? " Look for scattered accesses, atomics, spills or too few threads."
+                           : " To find out why: " + command;
+  }
+
   [[nodiscard]] std::string verdict(const RooflineRow& row) const {
     const std::string reach =
         row.efficiency() ? fmt::format(" It reaches {}{} of {}.", row.basis == Basis::footprint ? "at most " : "",
                                        percent(*row.efficiency()), roof_in_words(row))
                          : "";
+    // A fault, not a roof, is what holds it back.
+    if (row.kernel_at_fault() != nullptr && !reach.empty()) return "With its useful work, i" + reach.substr(2);
     switch (row.verdict.bound) {
       case Bound::compute: return "Compute: the arithmetic needs more time than moving the data." + reach;
       case Bound::bandwidth: return "Bandwidth: moving the data needs more time than the arithmetic." + reach;
       case Bound::communication: return "Communication: the links between GPUs, and waiting for other ranks.";
       case Bound::neither:
-        return "Neither compute nor bandwidth: it is far below both roofs." + reach +
-               " Look for scattered accesses, atomics, spills or too few threads. `prof-run --counters` measures what "
-               "it really moves.";
+        return "Neither compute nor bandwidth: it is far below both roofs." + reach + way_to_the_cause(row);
       case Bound::latency:
         if (!row.verdict.lacks_blocks)
           return "Latency: so little work that starting and finishing outweigh it. Fusing or batching would help.";
@@ -217,7 +250,10 @@ class Explainer {
     const std::string command = command_for_work(trace_, row);
     const bool lacks_roofs = row.basis != Basis::unknown && !row.roofs->memory && !row.verdict.least_ns;
     return "Unknown." + reach + (lacks_roofs ? " `prof-run --calibrate` measures the device's roofs." : "") +
-           (command.empty() ? "" : " To supply its work: " + command);
+           (command.empty() ? "" : " To supply its work: " + command) +
+           (command.empty() || command_to_inspect(trace_, row).empty()
+                ? ""
+                : " To measure it: " + command_to_inspect(trace_, row));
   }
 
   const Trace& trace_;
@@ -232,8 +268,8 @@ class Explainer {
 
 }  // namespace
 
-Paragraphs launches_in_words(const Trace& trace, const Launches& launches, const KernelName& name) {
-  return Explainer(trace, launches, name).paragraphs();
+Paragraphs launches_in_words(const Trace& trace, const Launches& launches, const KernelName& name, Lesson lesson) {
+  return Explainer(trace, launches, name).paragraphs(lesson);
 }
 
 std::string origin_in_words(const KernelName& name) {

@@ -11,6 +11,8 @@ namespace ridgeline {
 std::string origin_in_words(const KernelName& name);
 Paragraphs parts_in_words(const KernelName& name);
 
-Paragraphs launches_in_words(const Trace& trace, const Launches& launches, const KernelName& name);
+// The lesson says what grids, warps and waves are.
+enum class Lesson { given, left_out };
+Paragraphs launches_in_words(const Trace& trace, const Launches& launches, const KernelName& name, Lesson lesson);
 
 }  // namespace ridgeline

@@ -11,6 +11,7 @@
 #include "analyzer/base/text.h"
 #include "analyzer/model/costs/cost_models.h"
 #include "analyzer/reports/words/device_words.h"
+#include "analyzer/reports/words/inspection_words.h"
 #include "analyzer/reports/words/operator_words.h"
 #include "analyzer/store/sampled_totals.h"
 #include "analyzer/table/for_people.h"
@@ -59,9 +60,11 @@ void add_caveats(const Roofline& roofline, Lines& lines) {
   const auto add = [&](const char* text, bool (*applies)(const RooflineRow&)) { caveats.push_back({text, applies}); };
   add("Neither: it is far below both roofs, so something else holds it back, such as scattered accesses, atomics or "
       "too few threads. `prof-analyze explain` shows how it fills the GPU.",
-      [](const RooflineRow& row) { return row.verdict.bound == Bound::neither; });
-  add("`prof-run --counters` measures what such a kernel really moves.", [](const RooflineRow& row) {
-    return row.verdict.bound == Bound::neither && row.measurement.status == Sampling::no_counters;
+      [](const RooflineRow& row) { return row.verdict.bound == Bound::neither && row.kernel_at_fault() == nullptr; });
+  add("Cause: what --inspect found. `prof-analyze explain` has the evidence, the lines and the fix.",
+      [](const RooflineRow& row) { return row.kernel_at_fault() != nullptr; });
+  add("In graph: a kernel that runs from a CUDA graph cannot be inspected.", [](const RooflineRow& row) {
+    return row.measurement.status == Sampling::in_graph && row.basis != Basis::modelled;
   });
   add("Footprint: the bytes are all of the memory that the kernel was given, counted once. It may touch less, or both "
       "read and write it, so its rate is only a guide.",
@@ -81,7 +84,8 @@ void add_caveats(const Roofline& roofline, Lines& lines) {
   add("Measured FLOPs count each instruction of the FMA pipe as a multiply-add, so for mixed code they are an upper "
       "bound.",
       [](const RooflineRow& row) {
-        return row.basis == Basis::measured && row.performance.work.type == NumberType::fp32;
+        return row.basis == Basis::measured && row.performance.bytes_are_traffic &&
+               row.performance.work.type == NumberType::fp32;
       });
   add("Too short: a kernel must last two --counter-intervals to be measured.", [](const RooflineRow& row) {
     return row.measurement.status == Sampling::too_short && row.basis == Basis::unknown;
@@ -124,9 +128,8 @@ void add_unknown_work(const Trace& trace, const Roofline& roofline, Lines& lines
                                   ? "an operator's inputs: arg0_elements, arg1_0 for a size, and so on"
                                   : "threads, blocks, grid_x, arg0 and so on"));
   lines.insert(lines.end(), commands.begin(), commands.end());
-  const Device& device = trace.header().devices.at(rows[0]->device);
-  if (device.api == "CUDA" && !has_samples(trace.header()))
-    lines.emplace_back("Or measure it on an NVIDIA GPU: prof-run --counters -- PROGRAM");
+  if (const std::string command = command_to_inspect(trace, *rows[0]); !command.empty() && !has_samples(trace.header()))
+    lines.push_back("Or measure it on an NVIDIA GPU: " + command);
 }
 
 }  // namespace
@@ -277,6 +280,7 @@ Lines roofline_footing(const Selection& selection, const Roofline& roofline) {
     lines.push_back(fmt::format("Left out: {} in which kernels had started early and waited for the one before.",
                                 format_duration(roofline.totals.waiting_ns)));
   add_caveats(roofline, lines);
+  if (std::string hint = hint_to_inspect(trace, roofline); !hint.empty()) lines.push_back(std::move(hint));
   add_unknown_work(trace, roofline, lines);
   return lines;
 }

@@ -6,6 +6,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/base/pattern.h"
 #include "analyzer/base/text.h"
+#include "schemas/inspected.h"
 
 namespace ridgeline {
 namespace {
@@ -68,9 +69,10 @@ Id ChromeCatalog::stream_track(const ChromeEvent& work) {
   return entry->second.track;
 }
 
-Id ChromeCatalog::overhead_track() {
-  if (!known(overhead_track_)) overhead_track_ = add_track({TrackKind::overhead});
-  return overhead_track_;
+Id ChromeCatalog::overhead_track(std::string_view name) {
+  const auto [entry, is_new] = overhead_tracks_.try_emplace(std::string(name == inspected::kSliceName ? name : ""));
+  if (is_new) entry->second = add_track({.kind = TrackKind::overhead, .name = entry->first});
+  return entry->second;
 }
 
 void ChromeCatalog::note_launch(Id track, int64_t correlation) {
@@ -153,7 +155,7 @@ void ChromeCatalog::finish(const ChromePreamble& preamble, int64_t clock_offset_
   source.rank = value_or(source.rank, place_.rank);
   source.clock_offset_ns = clock_offset_ns;
   for (const Warning& warning : preamble.warnings) header.add(warning);
-  if (known(overhead_track_)) header.tracks[overhead_track_].process = launcher_of({});
+  for (const auto& [name, track] : overhead_tracks_) header.tracks[track].process = launcher_of({});
   for (const auto& [key, stream] : streams_) {
     const auto [ordinal, number, launcher] = key;
     Track& track = header.tracks[stream.track];

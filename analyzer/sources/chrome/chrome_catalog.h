@@ -21,7 +21,8 @@ class ChromeCatalog {
   // `key` is a thread's id or a counter's name.
   Id host_track(TrackKind kind, std::string_view pid, std::string_view key = {});
   Id stream_track(const ChromeEvent& work);
-  Id overhead_track();
+  // For a slice of this name.
+  Id overhead_track(std::string_view name);
   void note_launch(Id track, int64_t correlation);
   // A slice that is nothing more to Ridgeline. On a device's track, it is work that was not understood.
   void note_plain_slice(Id track) { ++plain_slices_[track]; }
@@ -64,7 +65,7 @@ class ChromeCatalog {
   std::map<std::string, Id> processes_;
   std::map<std::tuple<TrackKind, std::string, std::string>, Id, std::less<>> host_tracks_;
   std::map<std::tuple<int64_t, int64_t, int64_t>, Stream> streams_;  // by device, stream and launching pid
-  Id overhead_track_ = kUnknown;
+  std::map<std::string, Id> overhead_tracks_;                        // by their names
   std::map<Id, Correlations> launches_by_process_;
   std::set<Id> launching_tracks_;
   std::unordered_map<Id, int64_t> plain_slices_;  // by track

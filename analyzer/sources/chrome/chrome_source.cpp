@@ -254,7 +254,7 @@ class ChromeSource {
     slice.set_label(writer_.label(label), label);
     slice.numbers = from.numbers;
     const bool is_profilers = kind == SliceKind::overhead && known(slice.end);
-    event.track = is_profilers ? catalog_.overhead_track() : host_track(from, track);
+    event.track = is_profilers ? catalog_.overhead_track(from.name) : host_track(from, track);
     if (kind == SliceKind::call) flag_cuda_call(ingest_, event, from.name);
     if (kind == SliceKind::generic && track == TrackKind::thread &&
         !is_among(from.category, {"cuda_sync", "cuda_event", "python_function"})) {

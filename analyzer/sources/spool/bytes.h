@@ -74,6 +74,7 @@ inline int64_t due_time_of(std::string_view record) {
     case RecordType::begin: return reader.take<Begin>().time_ns;
     case RecordType::end: return reader.take<End>().time_ns;
     case RecordType::overhead: return reader.take<Overhead>().start_ns;
+    case RecordType::inspection: return reader.take<Inspection>().start_ns;
     case RecordType::work: return reader.take<spool::Work>().start_ns;
     case RecordType::allocation: return reader.take<Allocation>().time_ns;
     case RecordType::operator_begin: return reader.take<spool::Operator>().time_ns;

@@ -7,7 +7,9 @@
 #include "analyzer/base/text.h"
 #include "analyzer/model/programs/scanning.h"
 #include "analyzer/sources/common/cuda_events.h"
+#include "analyzer/sources/spool/inspection_description.h"
 #include "schemas/cuda_calls.h"
+#include "schemas/inspected.h"
 
 namespace ridgeline {
 namespace {
@@ -78,6 +80,7 @@ std::optional<Event> SegmentDecoder::decode(std::string_view bytes) {
     case RecordType::begin: return event_of(record.take<spool::Begin>());
     case RecordType::end: return event_of(record.take<spool::End>());
     case RecordType::overhead: return event_of(record.take<spool::Overhead>());
+    case RecordType::inspection: return event_of(record.take<spool::Inspection>());
     case RecordType::work: return event_of(record.take<spool::Work>());
     case RecordType::allocation: return event_of(record.take<spool::Allocation>());
     case RecordType::operator_begin: return event_of(record.take<spool::Operator>());
@@ -233,6 +236,20 @@ Event SegmentDecoder::event_of(const spool::Overhead& overhead) {
   SliceEvent slice = slice_named(SliceKind::overhead, Api::cuda_driver, 0, overhead.name);
   slice.end = time(overhead.end_ns);
   return {.start = time(overhead.start_ns), .track = track(TrackKind::overhead), .payload = slice};
+}
+
+Event SegmentDecoder::event_of(const spool::Inspection& inspection) {
+  require_intact(time(inspection.end_ns) >= time(inspection.start_ns));
+  const Label label{
+      .kind = SliceKind::overhead, .name = writer_.text(inspected::kSliceName), .category = writer_.text("overhead")};
+  SliceEvent slice{.end = time(inspection.end_ns)};
+  slice.set_label(writer_.label(label), label);
+  const std::string arguments =
+      arguments_of_inspection(inspection, definition(inspection.counts), definition(inspection.stalls));
+  return {
+      time(inspection.start_ns),
+      writer_.track({.kind = TrackKind::overhead, .process = process(), .name = std::string(inspected::kSliceName)}),
+      arguments.empty() ? kUnknown : writer_.arguments(arguments), slice};
 }
 
 Event SegmentDecoder::event_of(const spool::Work& record) {

@@ -45,6 +45,7 @@ class SegmentDecoder {
   Event event_of(const spool::Begin& begin);
   Event event_of(const spool::End& end);
   Event event_of(const spool::Overhead& overhead);
+  Event event_of(const spool::Inspection& inspection);
   Event event_of(const spool::Work& work);
   Event event_of(const spool::Allocation& allocation);
   Event event_of(const spool::Sample& sample);

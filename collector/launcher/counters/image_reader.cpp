@@ -28,7 +28,7 @@ int64_t unix_offset_ns() {
 
 ImageReader::ImageReader(void* cupti, const cuda::DeviceFacts& device, Metrics metrics)
     : cupti_(cupti), metrics_(std::move(metrics)), writer_(device), unix_offset_ns_(unix_offset_ns()) {
-  for (int i = 0; i < evaluating_threads(); ++i) evaluators_.push_back(new_evaluator(cupti_, metrics_.chip));
+  for (int i = 0; i < evaluating_threads(); ++i) evaluators_.push_back(metrics_.chip.new_evaluator());
 }
 
 void ImageReader::evaluate(const Image& image, std::span<Sample> samples, size_t first_index,

@@ -46,34 +46,12 @@ constexpr auto kCandidates = [] {
   });
 }();
 
-// Empty unless the chip has them all and counts them in one pass.
-std::vector<uint8_t> configuration_for(void* cupti, const std::string& chip, std::vector<const char*>& names) {
-  const Evaluator evaluator = new_evaluator(cupti, chip);
-  try {
-    RIDGELINE_CUPTI(cupti, cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
-                    .pHostObject = evaluator.get(), .ppMetricNames = names.data(), .numMetrics = names.size());
-  } catch (const CuptiFailure&) {
-    return {};
-  }
-  std::vector<uint8_t> image(RIDGELINE_CUPTI(cupti, cuptiProfilerHostGetConfigImageSize,
-                                             CUpti_Profiler_Host_GetConfigImageSize_Params,
-                                             .pHostObject = evaluator.get())
-                                 .configImageSize);
-  RIDGELINE_CUPTI(cupti, cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params,
-                  .pHostObject = evaluator.get(), .configImageSize = image.size(), .pConfigImage = image.data());
-  const auto counted =
-      RIDGELINE_CUPTI(cupti, cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params,
-                      .configImageSize = image.size(), .pConfigImage = image.data());
-  if (counted.numOfPasses != 1) image.clear();
-  return image;
-}
-
 bool can_compute(Formula formula, const DeviceProperties& device) {
   if (formula == Formula::percent_of_bandwidth && device.memory_clock_khz <= 0) return false;
   return formula == Formula::count || formula == Formula::percentage || device.memory_bus_bits > 0;
 }
 
-void add_if_it_fits(void* cupti, const Candidate& candidate, Metrics& metrics) {
+void add_if_it_fits(const Candidate& candidate, Metrics& metrics) {
   std::vector<const char*> names = metrics.names;
   Track track{candidate.track, candidate.formula};
   for (const char* name : candidate.metrics) {
@@ -81,39 +59,14 @@ void add_if_it_fits(void* cupti, const Candidate& candidate, Metrics& metrics) {
     track.operands.push_back(std::ranges::find(names, std::string_view(name)) - names.begin());
     if (track.operands.back() == names.size()) names.push_back(name);
   }
-  std::vector<uint8_t> configuration = configuration_for(cupti, metrics.chip, names);
+  std::vector<uint8_t> configuration = metrics.chip.configuration_for(names);
   if (configuration.empty()) return;
   metrics.names = std::move(names);
   metrics.tracks.push_back(std::move(track));
   metrics.configuration = std::move(configuration);
 }
 
-std::string chip_of(void* cupti, const cuda::DeviceFacts& device) {
-  const char* chip = RIDGELINE_CUPTI(cupti, cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
-                                     .deviceIndex = static_cast<size_t>(device.ordinal))
-                         .pChipName;
-  const auto supported = RIDGELINE_CUPTI(cupti, cuptiProfilerHostGetSupportedChips,
-                                         CUpti_Profiler_Host_GetSupportedChips_Params, .pPriv = nullptr);
-  if (chip == nullptr ||
-      std::ranges::count(std::span(supported.ppChipNames, supported.numChips), std::string_view(chip)) == 0) {
-    throw cuda::Unavailable(path_of(cupti) + " does not know the counters of " + device.name +
-                            ". Give a newer CUPTI with --cupti.");
-  }
-  return chip;
-}
-
 }  // namespace
-
-Evaluator new_evaluator(void* cupti, const std::string& chip) {
-  const auto made = RIDGELINE_CUPTI(cupti, cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
-                                    .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip.c_str());
-  return {made.pHostObject,
-          [destroy = RIDGELINE_SYMBOL(cupti, cuptiProfilerHostDeinitialize)](CUpti_Profiler_Host_Object* object) {
-            CUpti_Profiler_Host_Deinitialize_Params parameters{
-                .structSize = kOldestSize<CUpti_Profiler_Host_Deinitialize_Params>, .pHostObject = object};
-            destroy(&parameters);
-          }};
-}
 
 double Metrics::value_of(const Track& track, std::span<const double> values, int64_t length_ns) const {
   const double first = values[track.operands.at(0)];
@@ -137,10 +90,10 @@ Metrics choose_metrics(void* cupti, const cuda::DeviceFacts& device) {
     throw cuda::Unavailable("Counters need a Turing or later GPU, and " + device.name + " is older.");
   }
   start_profiling_apis(cupti);
-  Metrics metrics{chip_of(cupti, device), properties};
+  Metrics metrics{chip_of(cupti, CUPTI_PROFILER_TYPE_PM_SAMPLING, device.ordinal), properties};
   const auto has = [&](const char* track) { return std::ranges::count(metrics.tracks, track, &Track::name) > 0; };
   for (const Candidate& candidate : kCandidates) {
-    if (!has(candidate.track) && can_compute(candidate.formula, properties)) add_if_it_fits(cupti, candidate, metrics);
+    if (!has(candidate.track) && can_compute(candidate.formula, properties)) add_if_it_fits(candidate, metrics);
   }
   if (!has(sampled::kReadBytes) || !has(sampled::kWrittenBytes))
     throw cuda::Unavailable(path_of(cupti) + " cannot sample the memory traffic of " + device.name + ".");

@@ -8,13 +8,9 @@
 #include <vector>
 
 #include "collector/cuda/driver/device_facts.h"
-#include "collector/launcher/counters/cupti_calls.h"
+#include "collector/cuda/profiling/passes.h"
 
 namespace ridgeline::counters {
-
-// Turns raw counters into metrics. Not for use from two threads at once.
-using Evaluator = std::shared_ptr<CUpti_Profiler_Host_Object>;
-Evaluator new_evaluator(void* cupti, const std::string& chip);
 
 enum class Formula {
   count,                     // the metrics' sum, per second
@@ -31,7 +27,7 @@ struct Track {
 };
 
 struct Metrics {
-  std::string chip;
+  Chip chip;
   DeviceProperties device;
   std::vector<const char*> names;
   std::vector<Track> tracks;

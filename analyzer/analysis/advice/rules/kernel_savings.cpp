@@ -51,8 +51,22 @@ Finding KernelSavings::finding() const {
   for (const auto& [key, group] : groups_) {
     for (const WorkRow* work : group.work) step_.point_at(*work, finding);
   }
-  for (const WorkRow* work : best.work) finding.blame(step_.trace.site_of_work(*work), work->duration);
+  // A case may bring a line inside its kernel, which says more than that of the launch.
+  if (finding.ns_by_line.empty()) {
+    for (const WorkRow* work : best.work) finding.blame(step_.trace.site_of_work(*work), work->duration);
+  }
   return finding;
+}
+
+Finding KernelSavings::finding_of_best() && {
+  if (groups_.empty()) return {};
+  auto best =
+      groups_.extract(std::ranges::max_element(groups_, {}, [](const auto& entry) { return entry.second.saved_ns; }));
+  const std::set<const WorkRow*> own(best.mapped().work.begin(), best.mapped().work.end());
+  std::erase_if(shares_, [&](const auto& entry) { return !own.contains(entry.first); });
+  groups_.clear();
+  groups_.insert(std::move(best));
+  return finding();
 }
 
 bool is_modelled(const GpuCall& call) {

@@ -18,6 +18,8 @@ class KernelSavings {
   void add_side_effect(const GpuCall& call, double share);
   // It describes the case that saves most.
   [[nodiscard]] Finding finding() const;
+  // The same, where each case needs a fix of its own, so that only that one counts.
+  [[nodiscard]] Finding finding_of_best() &&;
 
  private:
   struct Group {

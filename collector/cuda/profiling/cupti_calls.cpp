@@ -1,4 +1,4 @@
-#include "collector/launcher/counters/cupti_calls.h"
+#include "collector/cuda/profiling/cupti_calls.h"
 
 #include <link.h>
 
@@ -40,9 +40,10 @@ std::string explain(void* cupti, const std::string& function, CUptiResult result
   const char* name = nullptr;
   RIDGELINE_SYMBOL(cupti, cuptiGetResultString)(result, &name);
   std::string text = function + " of " + path_of(cupti) + " gave " + (name != nullptr ? name : std::to_string(result));
-  // Only these reach for the hardware before sampling starts.
-  const bool needs_hardware = function == "cuptiProfilerInitialize" || function == "cuptiPmSamplingEnable" ||
-                              function == "cuptiPmSamplingSetConfig";
+  // Only these reach for the hardware before anything is measured.
+  const bool needs_hardware = function == "cuptiProfilerInitialize" || function.ends_with("Enable") ||
+                              function.ends_with("SetConfig") || function == "cuptiPCSamplingStart" ||
+                              function == "cuptiRangeProfilerStart";
   if (!needs_hardware || result == CUPTI_ERROR_INVALID_PARAMETER) return text + ". Try another CUPTI with --cupti.";
   return text +
          ", which does not tell the cause. That CUPTI may not suit the driver, another profiler or DCGM may hold the "

@@ -4,6 +4,7 @@
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
 #include <cupti_result.h>
 #include <cupti_target.h>
 
@@ -48,6 +49,15 @@ RIDGELINE_ENDS_WITH(CUpti_Profiler_Host_GetNumOfPasses_Params, numOfPasses);
 RIDGELINE_ENDS_WITH(CUpti_Profiler_Host_GetSupportedChips_Params, ppChipNames);
 RIDGELINE_ENDS_WITH(CUpti_Profiler_Host_Initialize_Params, pHostObject);
 RIDGELINE_ENDS_WITH(CUpti_Profiler_Initialize_Params, pPriv);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, pCounterData);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_DecodeData_Params, numOfRangeDropped);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_Disable_Params, pRangeProfilerObject);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_Enable_Params, pRangeProfilerObject);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_GetCounterDataInfo_Params, numTotalRanges);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_GetCounterDataSize_Params, counterDataSize);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_SetConfig_Params, targetNestingLevel);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_Start_Params, pRangeProfilerObject);
+RIDGELINE_ENDS_WITH(CUpti_RangeProfiler_Stop_Params, isAllPassSubmitted);
 // NOLINTEND(bugprone-sizeof-expression)
 #undef RIDGELINE_ENDS_WITH
 
