@@ -21,16 +21,19 @@ inline constexpr double kWarpThreads = 32;
   COUNT(fp32_multiplies)                                                                                             \
   COUNT(fp32_multiply_adds)                                                                                          \
   COUNT(fp64_adds)                                                                                                   \
-  COUNT(fp64_multiplies) COUNT(fp64_multiply_adds) COUNT(fp16_adds) COUNT(fp16_multiplies) COUNT(fp16_multiply_adds) \
-      COUNT(conversions) COUNT(instructions) COUNT(thread_instructions) COUNT(loads) COUNT(load_bytes)               \
-          COUNT(load_sectors) COUNT(stores) COUNT(store_bytes) COUNT(store_sectors) COUNT(async_loads)               \
-              COUNT(async_load_bytes) COUNT(async_load_sectors) COUNT(bulk_copies) COUNT(global_reductions)          \
-                  COUNT(global_atomics) COUNT(shared_accesses) COUNT(shared_atomics) COUNT(local_accesses)           \
-                      COUNT(local_sectors) COUNT(memory_read_bytes) COUNT(memory_written_bytes) COUNT(l2_sectors)    \
-                          COUNT(bank_conflicts) COUNT(tensor_instructions) COUNT(warp_cycles) COUNT(active_cycles)   \
-                              COUNT(atomic_unit_cycles) COUNT(l2_cycles) COUNT(tensor_fp64_flops)                    \
-                                  COUNT(tensor_tf32_flops) COUNT(tensor_fp16_flops) COUNT(tensor_bf16_flops)         \
-                                      COUNT(tensor_fp8_flops) COUNT(tensor_fp4_flops) COUNT(tensor_int8_flops)
+  COUNT(fp64_multiplies)                                                                                             \
+  COUNT(fp64_multiply_adds)                                                                                          \
+  COUNT(fp16_adds)                                                                                                   \
+  COUNT(fp16_multiplies) COUNT(fp16_multiply_adds) COUNT(conversions) COUNT(instructions) COUNT(thread_instructions) \
+      COUNT(loads) COUNT(load_bytes) COUNT(load_sectors) COUNT(stores) COUNT(store_bytes) COUNT(store_sectors)       \
+          COUNT(async_loads) COUNT(async_load_bytes) COUNT(async_load_sectors) COUNT(bulk_copies)                    \
+              COUNT(global_reductions) COUNT(global_atomics) COUNT(shared_accesses) COUNT(shared_atomics)            \
+                  COUNT(local_accesses) COUNT(local_sectors) COUNT(memory_read_bytes) COUNT(memory_written_bytes)    \
+                      COUNT(l2_sectors) COUNT(bank_conflicts) COUNT(tensor_instructions) COUNT(tensor_pipe_halves)   \
+                          COUNT(warp_cycles) COUNT(active_cycles) COUNT(atomic_unit_cycles) COUNT(l2_cycles)         \
+                              COUNT(tensor_fp64_flops) COUNT(tensor_tf32_flops) COUNT(tensor_fp16_flops)             \
+                                  COUNT(tensor_bf16_flops) COUNT(tensor_fp8_flops) COUNT(tensor_fp4_flops)           \
+                                      COUNT(tensor_int8_flops)
 
 #define RIDGELINE_AS_ENUMERATOR(name) name,
 #define RIDGELINE_AS_TEXT(name) #name,
@@ -56,9 +59,10 @@ class Counts {
   // The compiler also loads constants with a multiply-add of halves, which runs on the tensor pipe.
   [[nodiscard]] bool uses_tensor_cores() const {
     using enum Count;
-    const double others = or_zero(tensor_instructions) - or_zero(fp16_multiply_adds) * or_zero(instructions) /
-                                                             std::fmax(or_zero(thread_instructions), 1);
-    return others > 32 && others > or_zero(instructions) / 1000 && others > or_zero(tensor_instructions) / 2;
+    const double halves =
+        has(tensor_pipe_halves) ? or_zero(tensor_pipe_halves) : or_zero(fp16_multiply_adds) / kWarpThreads;
+    const double others = or_zero(tensor_instructions) - halves;
+    return others > kWarpThreads && others > or_zero(instructions) / 1000 && others > halves / 4;
   }
 
  private:

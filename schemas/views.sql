@@ -115,7 +115,7 @@ SELECT id, rank, host, name, category, domain, start_ns, end_ns, duration_ns, se
 FROM _slices WHERE track_kind <> 1 AND kind < 5;
 
 CREATE VIEW samples AS
-SELECT id, rank, host, pid, tid, start_ns, end_ns, duration_ns, category AS state, name AS function, file, line,
+SELECT id, rank, host, pid, tid, start_ns, end_ns, duration_ns, category AS state, nullif(name, category) AS function, file, line,
   domain AS leaf, stack, json_extract(arguments, '$.gil_holder') AS gil_holder_tid
 FROM _slices WHERE track_kind = 6;
 

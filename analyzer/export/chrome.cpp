@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "analyzer/analysis/inspection/inspections.h"
 #include "analyzer/base/error.h"
 #include "analyzer/base/json.h"
 #include "analyzer/base/outputs.h"
@@ -242,11 +243,25 @@ class ChromeWriter {
     return members;
   }
 
+  // Correlation ids are renumbered, so those that point at other events cannot stay as they are.
+  std::string own_arguments(const SliceRow& row) {
+    if (holds_inspections(header_.track_of(row.lane))) {
+      Json found = parsed_json(with_numbers(trace_.text(row.arguments), row.numbers));
+      if (const std::optional<WorkRow> work = launch_inspected_in(trace_, row, found))
+        found[kInspectedLaunchKey] = correlation_of(work->launch);
+      return members_of(found);
+    }
+    std::string members = stored_arguments(row.arguments, row.numbers);
+    if (!known(row.numbers[kEventIndex]) || members.find(kAwaitedCallKey) == std::string::npos) return members;
+    ArgumentNumbers numbers = row.numbers;
+    numbers[kEventIndex] = -1;
+    return stored_arguments(row.arguments, numbers);
+  }
+
   void write_slice(const SliceRow& row) {
     ++events_;
     const Fragment& label = cached(labels_, row.label, [&] { return fragment_of(trace_.label(row.label)); });
-    std::string arguments = label.arguments + stored_arguments(row.arguments, row.numbers);
-
+    std::string arguments = label.arguments + own_arguments(row);
     if (known(row.correlation) && known(row.duration))
       arguments += fmt::format(R"("correlation":{},)", correlation_of(row.id));
     arguments = without_last_comma(std::move(arguments));

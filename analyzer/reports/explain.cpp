@@ -154,6 +154,7 @@ ReportKind explain_report() {
           .options = joined({{kernel,
                               {.flag = "--lesson",
                                .help = "Say what grids, warps and waves are, also for an inspected kernel",
+                               .kind = ReportOption::Kind::toggle,
                                .title = "Explain the terms"}},
                              limit_option(),
                              event_options()}),

@@ -11,7 +11,9 @@ namespace ridgeline {
 namespace {
 
 Conclusion conclusion_of_idle(const ProcessSteps& run, const IdleTime& idle) {
-  const bool has_gpu = run.main() == nullptr || known(run.main()->last.device);
+  const bool has_gpu = run.main() != nullptr
+                           ? known(run.main()->last.device)
+                           : std::ranges::count(run.trace().header().tracks, TrackKind::stream, &Track::kind) > 0;
   const std::string when = run.main() == nullptr ? "here" : run.repeats() ? "of the mean step" : "of the run";
   return {fmt::format("The {} for {} {}, as recorded, and {} of that is named.", has_gpu ? "GPU is idle" : "host works",
                       format_duration(idle.ns), when,
@@ -21,6 +23,7 @@ Conclusion conclusion_of_idle(const ProcessSteps& run, const IdleTime& idle) {
 Report make_idle(ReportContext& context) {
   const Selection selection(context.trace(), context.filter());
   const std::optional<ProcessSteps> run = steps_of_main_process(selection, context.steps);
+  const std::optional<Phase> phase = context.steps.phase;
   const IdleTime idle = run ? idle_time_of(*run) : IdleTime{};
   const auto describe = [&](RowBuilder row, const IdleReason& reason) {
     row.stands_for(std::make_shared<Members>(reason.members))
@@ -41,7 +44,10 @@ Report make_idle(ReportContext& context) {
                       .add("named_ns", int64_t{std::llround(idle.named_ns)})
                       .add("sampled", idle.is_sampled);
                 }),
-                .if_empty = run ? "The GPU is never idle here." : kNoSteps,
+                .if_empty = !run ? kNoSteps
+                            : phase && run->totals()[*phase].count == 0
+                                ? fmt::format("There is no {} phase here.", name_of(*phase))
+                                : "The GPU is never idle here.",
                 .width_without_terminal = 140};
   if (idle.reasons.empty()) return report;
   const Header& header = context.trace().header();

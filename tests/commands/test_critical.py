@@ -4,7 +4,7 @@ import pytest
 
 from made_kineto import bf16, f32
 from made_steps import MadeSteps, looping
-from ridgeline import PROF_ANALYZE, run
+from ridgeline import PROF_ANALYZE, run, Trace
 
 MARKER = "ProfilerStep#{}"
 COMPUTE, UPLOADS = 7, 13
@@ -27,7 +27,9 @@ class MadePipeline(MadeSteps):
         end, event = self.last[awaited][which]
         if self.records_waits:
             wait = {"stream": stream, "wait_on_stream": awaited, "wait_on_cuda_event_record_corr_id": event}
-            self.api("cudaStreamWaitEvent", 1, correlation=len(self.events) + 1, **wait)
+            call = {"correlation": len(self.events) + 1}
+            self.add("cuda_sync", "Stream Wait Event", self.host_time, 1, {**wait, **call, "device": 0}, 0, stream)
+            self.api("cudaStreamWaitEvent", 1, **call)
         launch = {"correlation": len(self.events) + 1}
         self.api("cudaLaunchKernel" if stream == COMPUTE else "cudaMemcpyAsync", 5, **launch)
         start = max(self.host_time, end + 3, self.last[stream][-1][0] + 1)
@@ -165,3 +167,10 @@ def test_launches_beside_a_graph_are_not_told_to_become_one():
     first = looping(step, marker=MARKER).trace().rows("advice")[0]
     assert (first["rule"], first["facts"]["launches"]) == ("launch_overhead", 20)
     assert "reduce-overhead" not in first["fix"]
+
+
+def test_an_export_keeps_no_number_of_a_call_that_it_has_renumbered():
+    events = MadePipeline(True, True).trace().export()["traceEvents"]
+    waits = [event["args"] for event in events if event.get("name") == "Stream Wait Event"]
+    assert {wait["wait_on_cuda_event_record_corr_id"] for wait in waits} == {-1}
+    assert savings_us(Trace("export.json")) == {"dependency": pytest.approx(1500, rel=0.1)}

@@ -7,6 +7,9 @@ target_include_directories(fake_cuda_cases PRIVATE ../programs)
 target_link_libraries(fake_cuda_cases PRIVATE fake_driver)
 set_target_properties(fake_cuda_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
 
+add_executable(fake_inspected_loop inspected_loop.cpp)
+target_link_libraries(fake_inspected_loop PRIVATE fake_driver)
+
 add_library(fake_steps SHARED steps.cpp)
 target_link_libraries(fake_steps PRIVATE fake_driver)
 # It stands for the runtime, which has no lines.
@@ -35,7 +38,7 @@ set(record_sizes 208 224)
 foreach(major bytes IN ZIP_LISTS majors record_sizes)
   add_library(fake_cupti${major} SHARED cupti.cpp)
   if(major EQUAL 13 AND TARGET prof-counters)
-    target_sources(fake_cupti13 PRIVATE sampling.cpp)
+    target_sources(fake_cupti13 PRIVATE inspecting.cpp sampling.cpp)
   endif()
   target_link_libraries(fake_cupti${major} PRIVATE fake_driver)
   target_compile_definitions(fake_cupti${major} PRIVATE KERNEL_RECORD_BYTES=${bytes})

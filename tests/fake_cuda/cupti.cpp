@@ -70,6 +70,7 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle /*handle
 CUptiResult cuptiEnableAllDomains(uint32_t /*enable*/, CUpti_SubscriberHandle /*handle*/) { return CUPTI_SUCCESS; }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && fake_gpu().samples_stalls) return CUPTI_ERROR_NOT_COMPATIBLE;
   return locked([&](FakeGpu& gpu) { gpu.kinds.insert(kind); });
 }
 

@@ -76,6 +76,7 @@ void FakeGpu::call(std::string_view name, uint32_t correlation, const std::funct
   };
   const bool was_heard = is_heard();
   notify(domain, id, &data);
+  if (on_launch && (name == "cuLaunchKernel" || name == "cudaGraphLaunch")) on_launch(name == "cudaGraphLaunch");
   if (body) body();
   // CUPTI would give this thread's later launches wrong correlation ids.
   if (was_heard && !is_heard() && !is_unsubscribed) std::abort();
@@ -106,6 +107,8 @@ CUresult cuInit(unsigned /*flags*/) {
   if (library != nullptr) reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
   return CUDA_SUCCESS;
 }
+
+CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
 
 CUresult cuDriverGetVersion(int* version) {
   *version = fake_gpu().driver_version;

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string_view>
@@ -68,6 +69,11 @@ struct FakeGpu {
   bool has_other_subscriber = false;
   bool is_busy = false;  // only a forced flush then delivers the buffer
   size_t dropped_records = 0;
+
+  // What the profilers see of the running kernel.
+  const std::map<std::string_view, double>* metrics = nullptr;
+  std::function<void(bool is_graph)> on_launch;
+  bool samples_stalls = false;
 
   [[nodiscard]] uint64_t now() const { return clock != nullptr ? clock() : 0; }
   [[nodiscard]] size_t size_of(CUpti_ActivityKind kind) const;

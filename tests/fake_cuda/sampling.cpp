@@ -16,6 +16,8 @@
 #include <string>
 #include <string_view>
 
+#include "inspecting.h"
+
 namespace {
 
 struct Image {
@@ -80,6 +82,7 @@ CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*call*/) 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* call) {
   // Like CUPTI 13.2, it reads one field further.
   if (reinterpret_cast<const uint64_t*>(call)[6] != 0) std::abort();
+  if (call->profilerType == CUPTI_PROFILER_TYPE_RANGE_PROFILER) call->pHostObject = range_evaluator();
   return call->structSize == 48 && !is_asked("invalid") ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
@@ -98,7 +101,8 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* call) {
 }
 
 CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params* call) {
-  return std::ranges::all_of(std::span(call->ppMetricNames, call->numMetrics), is_offered)
+  return std::ranges::all_of(std::span(call->ppMetricNames, call->numMetrics),
+                             call->pHostObject == range_evaluator() ? is_range_metric : is_offered)
              ? CUPTI_SUCCESS
              : CUPTI_ERROR_INVALID_PARAMETER;
 }
@@ -171,7 +175,9 @@ CUptiResult cuptiPmSamplingCounterDataGetSampleInfo(CUpti_PmSampling_CounterData
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* call) {
   for (size_t i = 0; i < call->numMetrics; ++i) {
     call->pMetricValues[i] =
-        value_of(call->ppMetricNames[i], static_cast<double>(image_at(call->pCounterDataImage).interval_ns));
+        call->pHostObject == range_evaluator()
+            ? range_value_of(call->ppMetricNames[i], call->pCounterDataImage)
+            : value_of(call->ppMetricNames[i], static_cast<double>(image_at(call->pCounterDataImage).interval_ns));
   }
   return CUPTI_SUCCESS;
 }

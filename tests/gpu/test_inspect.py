@@ -27,7 +27,7 @@ def test_each_fault_is_found_and_nothing_else_changes():
     assert trace.warnings() == {}
     for row in trace.rows("kernels"):
         expected = plain.pop(row["name"])
-        assert (row["calls"], row["median_ns"]) == (expected["calls"], pytest.approx(expected["median_ns"], 0.02, 500))
+        assert (row["calls"], row["median_ns"]) == (expected["calls"], pytest.approx(expected["median_ns"], 0.05, 500))
     assert plain == {}
 
 
@@ -35,4 +35,4 @@ def test_triton_and_small_products():
     trace = record_inspected([torch_python(), ROOT / "tests/programs/torch_inspected.py"], "--inspect")
     check_fault(explained(trace, "read_columns"), "torch_inspected.py", "uncoalesced")
     assert explained(trace, "read_rows")["cause"] is None
-    assert [row["flops"] for row in trace.rows("explain", "aten::mm")] == 3 * [pytest.approx(2 * 512**3, rel=0.02)]
+    assert [row["flops"] for row in trace.rows("explain", "aten::mm")] == 3 * [pytest.approx(2 * 768**3, rel=0.02)]

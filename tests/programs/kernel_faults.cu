@@ -40,12 +40,13 @@ __global__ void smooth(const float* in, float* out) {
 
 // An index that varies puts an array into local memory.
 template <bool kIsSound>
-__global__ void look_up(const float* in, float* out, int rounds) {
+__global__ void look_up(const float* in, float* out, int mask) {
   const int i = blockIdx.x * kThreads + threadIdx.x;
   const float own = in[i];
-  float table[32];
-  for (int k = 0; k < 32; ++k) table[k] = own * k;  // spills
-  out[i] = kIsSound ? own * (i & rounds) : table[i & rounds];
+  float sums[16] = {};
+#pragma unroll
+  for (int k = 0; k < 16; ++k) sums[kIsSound ? k : (i + k) & mask] += own * k;  // spills
+  out[i] = sums[3] + sums[7] * sums[11];
 }
 
 template <bool kIsSound>
@@ -116,7 +117,7 @@ template <bool kIsSound>
 void launch_all(const float* in, float* out, unsigned* counts) {
   sum_lines<kIsSound><<<kBlocks / 64, kThreads>>>(in, out);
   smooth<kIsSound><<<kBlocks, kThreads>>>(in, out + kItems);
-  look_up<kIsSound><<<kBlocks, kThreads>>>(in, out + 2 * kItems, 31);
+  look_up<kIsSound><<<kBlocks, kThreads>>>(in, out + 2 * kItems, 15);
   count_large<kIsSound><<<kBlocks, kThreads>>>(in, counts);
   decay<kIsSound><<<kBlocks, kThreads>>>(in, out + 3 * kItems);
   refine<kIsSound><<<kBlocks, kThreads>>>(in, out + 4 * kItems, 400);

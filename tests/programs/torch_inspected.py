@@ -4,7 +4,7 @@ import torch
 import triton
 import triton.language as tl
 
-SIDE, SMALL = 4096, 512
+SIDE, SMALL = 4096, 768
 
 
 @triton.jit

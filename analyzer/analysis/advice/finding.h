@@ -13,7 +13,7 @@
 namespace ridgeline {
 
 struct Amount {
-  enum class Unit { count, id, number, ns, bytes, bytes_per_s };
+  enum class Unit { count, id, number, ns, ns_in_step, bytes, bytes_per_s };
   double value;
   Unit unit;
   auto operator<=>(const Amount&) const = default;
@@ -24,6 +24,8 @@ inline Amount count(std::integral auto count) { return {static_cast<double>(coun
 inline Amount id(int64_t id) { return {static_cast<double>(id), Amount::Unit::id}; }
 inline Amount number(double number) { return {number, Amount::Unit::number}; }
 inline Amount ns(auto ns) { return {static_cast<double>(ns), Amount::Unit::ns}; }
+// A finding gives its mean over all steps, as it does its saving.
+inline Amount ns_in_step(auto ns) { return {static_cast<double>(ns), Amount::Unit::ns_in_step}; }
 inline Amount bytes(double bytes) { return {bytes, Amount::Unit::bytes}; }
 inline Amount bytes_per_s(double rate) { return {rate, Amount::Unit::bytes_per_s}; }
 }  // namespace fact
@@ -38,8 +40,11 @@ struct Chain {
 // How often something was called, by its name and the line that called it.
 using Tally = std::map<std::pair<std::string, Site>, int64_t>;
 
+// Names with their lines, the weightiest first.
+using Ranking = std::vector<std::pair<std::string, Site>>;
+
 // A std::string is a name from the trace.
-using Fact = std::variant<Amount, std::string, Chain, Tally, InputShapes>;
+using Fact = std::variant<Amount, std::string, Chain, Tally, Ranking, InputShapes>;
 using Facts = std::map<std::string, Fact>;
 
 struct Finding {

@@ -23,6 +23,13 @@ Finding typical_of(WeightedFindings by_step, double steps) {
   auto typical = by_step.begin();
   for (double passed_ns = saved_ns(*typical); 2 * passed_ns < total_ns && typical + 1 != by_step.end();)
     passed_ns += saved_ns(*++typical);
+  for (auto& [name, fact] : typical->first.facts) {
+    auto* amount = std::get_if<Amount>(&fact);
+    if (amount == nullptr || amount->unit != Amount::Unit::ns_in_step) continue;
+    double sum_ns = 0;
+    for (const auto& [finding, weight] : by_step) sum_ns += weight * std::get<Amount>(finding.facts.at(name)).value;
+    amount->value = sum_ns / steps;
+  }
   typical->first.saving_ns = total_ns / steps;
   return std::move(typical->first);
 }

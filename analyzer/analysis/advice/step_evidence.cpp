@@ -56,12 +56,12 @@ double StepEvidence::saving(const Shares& shares, const std::set<const WorkRow*>
   return shares.empty() ? 0 : saving(shorten);
 }
 
-double StepEvidence::saving(double Replay::Segment::* part, const TimeBySegment& less_ns) const {
-  int64_t position = 0;
-  return saving([&](Replay::Segment& segment) {
-    if (const auto found = less_ns.find(position++); found != less_ns.end())
-      segment.*part -= std::min(found->second, segment.host_ns());
-  });
+double StepEvidence::saving(const HostTime& less) const {
+  Replay changed = replay;
+  for (const auto& [position, ns] : less.by_segment)
+    changed.segments.at(position).other_ns -= std::min(ns, changed.segments[position].host_ns());
+  for (const auto& [position, ns] : less.by_feeder) changed.feeders.at(position).ns -= ns;
+  return std::max(0.0, step_ns - changed.step_ns());
 }
 
 std::vector<Tensor> StepEvidence::tensors_of(const WorkRow& work) const {

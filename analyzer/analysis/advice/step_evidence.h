@@ -41,9 +41,12 @@ struct StepEvidence {
   // The same, if each of these pieces of work took that share of its time, and some needed no launch of their own.
   using Shares = std::map<const WorkRow*, double>;
   [[nodiscard]] double saving(const Shares& shares, const std::set<const WorkRow*>& not_launched = {}) const;
-  // The same, if the segments at these positions lost so much of that part of their time.
-  using TimeBySegment = std::map<int64_t, double>;
-  [[nodiscard]] double saving(double Replay::Segment::* part, const TimeBySegment& less_ns) const;
+  // The same, if the host's time were less: that of the segments and of the feeders at these positions.
+  struct HostTime {
+    std::map<size_t, double> by_segment;
+    std::map<size_t, double> by_feeder;
+  };
+  [[nodiscard]] double saving(const HostTime& less) const;
   [[nodiscard]] bool is_opencl() const { return device().api == "OpenCL"; }
   // The inputs of the innermost operator around this work.
   [[nodiscard]] std::vector<Tensor> tensors_of(const WorkRow& work) const;

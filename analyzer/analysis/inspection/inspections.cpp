@@ -2,26 +2,10 @@
 
 #include "analyzer/analysis/inspection/counted_work.h"
 #include "analyzer/analysis/inspection/diagnosis.h"
-#include "analyzer/base/json.h"
 #include "analyzer/base/stable_sort.h"
 
 namespace ridgeline {
 namespace {
-
-bool holds_inspections(const Track& track) {
-  return track.kind == TrackKind::overhead && track.name == inspected::kSliceName;
-}
-
-std::optional<WorkRow> launch_in(const Trace& trace, const SliceRow& slice, int64_t correlation) {
-  const Id process = trace.header().track_of(slice.lane).process;
-  const std::vector<Id> streams = trace.lanes_where(
-      [&](const Lane&, const Track& track) { return track.kind == TrackKind::stream && track.process == process; });
-  std::optional<WorkRow> found;
-  trace.scan<WorkRow>(streams, {slice.start, slice.start + value_or(slice.duration, 0) + 1}, [&](const WorkRow& work) {
-    if (work.correlation == correlation && known(work.duration)) found = work;
-  });
-  return found;
-}
 
 void add_counts(const Json& counts, InspectedKernel& kernel) {
   for (size_t i = 0; i < inspected::kCountNames.size(); ++i) {
@@ -54,15 +38,31 @@ void add_stalls(const Json& stalls, InspectedKernel& kernel) {
 
 }  // namespace
 
+bool holds_inspections(const Track& track) {
+  return track.kind == TrackKind::overhead && track.name == inspected::kSliceName;
+}
+
+std::optional<WorkRow> launch_inspected_in(const Trace& trace, const SliceRow& slice, const Json& arguments) {
+  const int64_t correlation = number_of(member(arguments, kInspectedLaunchKey));
+  if (!known(correlation)) return std::nullopt;
+  const Id process = trace.header().track_of(slice.lane).process;
+  const std::vector<Id> streams = trace.lanes_where(
+      [&](const Lane&, const Track& track) { return track.kind == TrackKind::stream && track.process == process; });
+  std::optional<WorkRow> found;
+  trace.scan<WorkRow>(streams, {slice.start, slice.start + value_or(slice.duration, 0) + 1}, [&](const WorkRow& work) {
+    if (work.correlation == correlation && known(work.duration)) found = work;
+  });
+  return found;
+}
+
 bool was_inspected(const Header& header) { return std::ranges::any_of(header.tracks, holds_inspections); }
 
 Inspections::Inspections(const Trace& trace) : header_(trace.header()) {
   std::map<std::pair<Id, int64_t>, InspectedKernel> kernels;  // by process and configuration
   const auto add = [&](const SliceRow& slice) {
     const Json found = parsed_json(with_numbers(trace.text(slice.arguments), slice.numbers));
-    const int64_t correlation = number_of(member(found, "launch")),
-                  configuration = number_of(member(found, "configuration"));
-    const std::optional<WorkRow> work = known(correlation) ? launch_in(trace, slice, correlation) : std::nullopt;
+    const int64_t configuration = number_of(member(found, "configuration"));
+    const std::optional<WorkRow> work = launch_inspected_in(trace, slice, found);
     if (!work) return;
     if (!known(configuration)) return static_cast<void>(in_graphs_.insert(trace.config(work->config).name));
     InspectedKernel& kernel = kernels[{header_.track_of(slice.lane).process, configuration}];

@@ -5,9 +5,16 @@
 #include <set>
 
 #include "analyzer/analysis/inspection/inspected_kernel.h"
+#include "analyzer/base/json.h"
 #include "analyzer/store/trace.h"
 
 namespace ridgeline {
+
+// The argument of an inspection's slice that has the correlation id of its launch.
+inline constexpr const char* kInspectedLaunchKey = "launch";
+
+bool holds_inspections(const Track& track);
+std::optional<WorkRow> launch_inspected_in(const Trace& trace, const SliceRow& slice, const Json& arguments);
 
 // Whether it was recorded with --inspect, even if nothing was found.
 bool was_inspected(const Header& header);

@@ -1,5 +1,6 @@
 // Makes a step's replay from its events.
 #include "analyzer/analysis/replay/handoffs.h"
+#include "analyzer/analysis/replay/host_time.h"
 #include "analyzer/analysis/replay/streams.h"
 #include "analyzer/base/stable_sort.h"
 
@@ -35,6 +36,7 @@ class ReplayBuilder {
     for (const auto& [time_ns, happen] : moments) happen();
     for (const Id thread : threads) close(thread);
     finish();
+    add_feeders(replay_, step_, events_);
     return std::move(replay_);
   }
 

@@ -1,8 +1,7 @@
 #include "analyzer/analysis/replay/critical_time.h"
 
-#include "analyzer/analysis/replay/replay.h"
+#include "analyzer/analysis/replay/host_time.h"
 #include "analyzer/analysis/steps/examination.h"
-#include "analyzer/analysis/waiting/host_parts.h"
 #include "analyzer/base/stable_sort.h"
 
 namespace ridgeline {
@@ -23,9 +22,11 @@ class PathAdder {
     steps_ += each.weight;
     total_.measured_ns += each.weight * measured_ns_of(each.step, replayed_ns, replay.repeats);
     total_.replayed_ns += each.weight * replayed_ns;
-    for (const Replay::PathPart& part : replay.critical_path()) add(part, each, events);
+    for (const Replay::PathPart& part : replay.critical_path()) add(part, replay, each, events);
     if (!speed_ups_.empty()) {
-      for (Replay::Segment& segment : replay.segments) speed_up(segment, each.step.device, events);
+      for (Replay::Segment& segment : replay.segments) speed_up(segment, replay, each.step.device, events);
+      for (Replay::Feeder& feeder : replay.feeders)
+        for_each_part(feeder, each.step, events, [&](const HostPart& part) { feeder.ns -= saved_ns(part, events); });
     }
     total_.predicted_ns += each.weight * (speed_ups_.empty() ? replayed_ns : replay.step_ns());
   }
@@ -50,10 +51,31 @@ class PathAdder {
     return roofline_.row_of({kUnknown, work.config, device, value_or(work.path, 0)});
   }
 
-  void add(const Replay::PathPart& part, const WeightedStep& each, const AnalysedExcerpt& events) {
+  // Shares the time among the parts that `for_each` visits.
+  void add_host_time(double ns, const AnalysedExcerpt& events,
+                     const std::function<void(const std::function<void(const HostPart&)>&)>& for_each) {
+    std::vector<HostPart> parts;
+    double all_ns = 0;
+    for_each([&](const HostPart& part) { parts.push_back(part), all_ns += static_cast<double>(part.ns); });
+    for (const HostPart& host : parts) {
+      const double share = ns * static_cast<double>(host.ns) / std::max(all_ns, 1.0);
+      if (host.activity->outermost != nullptr) {
+        add(CriticalKind::host_operator, operator_of(*host.activity, events.roles), share)
+            .labels.insert(host.activity->outermost->label);
+      } else {
+        add(host.own_code().empty() ? CriticalKind::host : CriticalKind::function, host.own_code(), share);
+      }
+    }
+  }
+
+  void add(const Replay::PathPart& part, const Replay& replay, const WeightedStep& each,
+           const AnalysedExcerpt& events) {
     using Kind = Replay::PathPart::Kind;
-    const Replay::Segment& segment = *part.segment;
     const double ns = each.weight * part.ns;
+    if (part.kind == Kind::feeder)
+      return add_host_time(ns, events,
+                           [&](const auto& visit) { for_each_part(*part.feeder, each.step, events, visit); });
+    const Replay::Segment& segment = *part.segment;
     if (part.kind == Kind::work) {
       const WorkRole& role = events.roles.of(*segment.work);
       const RooflineRow* row = row_of(*segment.work, each.step.device);
@@ -65,15 +87,7 @@ class PathAdder {
     } else if (part.kind != Kind::host) {
       add(part.kind == Kind::gap ? CriticalKind::gap : CriticalKind::latency, "", ns);
     } else {
-      for_each_host_part(events, segment.thread, segment.time, [&](const HostPart& host) {
-        const double share = ns * static_cast<double>(host.ns) / static_cast<double>(length_of(segment.time));
-        if (host.activity->outermost != nullptr) {
-          add(CriticalKind::host_operator, operator_of(*host.activity, events.roles), share)
-              .labels.insert(host.activity->outermost->label);
-        } else {
-          add(host.own_code().empty() ? CriticalKind::host : CriticalKind::function, host.own_code(), share);
-        }
-      });
+      add_host_time(ns, events, [&](const auto& visit) { for_each_part(segment, replay, events, visit); });
     }
   }
 
@@ -92,21 +106,23 @@ class PathAdder {
     return first < speed_ups_.size() ? 1 / speed_ups_[first].factor : 1;
   }
 
-  void speed_up(Replay::Segment& segment, Id device, const AnalysedExcerpt& events) {
+  double saved_ns(const HostPart& host, const AnalysedExcerpt& events) {
+    const HostActivity& activity = *host.activity;
+    const bool is_sampled_code =
+        host.sample != nullptr && (activity.outermost == nullptr || activity.cause == IdleCause::data_loading);
+    const double left =
+        share_left({is_sampled_code ? std::string_view(host.sample->function) : "", operator_of(activity, events.roles),
+                    activity.innermost != nullptr ? events.roles.of(*activity.innermost).name : ""});
+    return (1 - left) * static_cast<double>(host.ns);
+  }
+
+  void speed_up(Replay::Segment& segment, const Replay& replay, Id device, const AnalysedExcerpt& events) {
     if (segment.work != nullptr) {
       const RooflineRow* row = row_of(*segment.work, device);
       segment.device_ns *= share_left({trace_.text(events.roles.of(*segment.work).config.name),
                                        row != nullptr ? row->name : "", row != nullptr ? row->short_name : ""});
     }
-    for_each_host_part(events, segment.thread, segment.time, [&](const HostPart& host) {
-      const HostActivity& activity = *host.activity;
-      const bool is_sampled_code =
-          host.sample != nullptr && (activity.outermost == nullptr || activity.cause == IdleCause::data_loading);
-      const double left = share_left({is_sampled_code ? std::string_view(host.sample->function) : "",
-                                      operator_of(activity, events.roles),
-                                      activity.innermost != nullptr ? events.roles.of(*activity.innermost).name : ""});
-      segment.other_ns -= (1 - left) * static_cast<double>(host.ns);
-    });
+    for_each_part(segment, replay, events, [&](const HostPart& host) { segment.other_ns -= saved_ns(host, events); });
   }
 
   const ProcessSteps& run_;

@@ -103,18 +103,33 @@ std::pair<double, Replay::Engine> busiest_engine(const Replay& replay) {
 
 }  // namespace
 
-double Replay::step_ns() const { return std::max(Player(*this).period().first, busiest_engine(*this).first); }
+double Replay::step_ns() const {
+  double ns = std::max(Player(*this).period().first, busiest_engine(*this).first);
+  for (const Feeder& feeder : feeders) ns = std::max(ns, feeder.ns);
+  return ns;
+}
 
 std::vector<Replay::PathPart> Replay::critical_path() const {
+  // An engine that is this busy decides the step, whichever chain happens to be the longest.
+  constexpr double kSaturated = 0.95;
   const Player player(*this);
-  const auto [ns, last] = player.period();
+  const double ns = player.period().first;
+  const Link last = player.period().second;
   const auto [busy_ns, engine] = busiest_engine(*this);
-  if (ns >= busy_ns) return player.path_to(last, ns);
+  if (const auto feeder = std::ranges::max_element(feeders, {}, &Feeder::ns);
+      feeder != feeders.end() && feeder->ns > std::max(ns, busy_ns))
+    return {{Kind::feeder, nullptr, feeder->ns, &*feeder}};
+  const auto is_elsewhere = [&, &busiest = engine](const Segment& segment) {
+    return segment.engine != busiest && segment.device_ns > (1 - kSaturated) * ns;
+  };
+  if (ns >= busy_ns && (busy_ns < kSaturated * ns || std::ranges::none_of(segments, is_elsewhere)))
+    return player.path_to(last, ns);
   std::vector<PathPart> path;
   for (const Segment& segment : segments) {
     if (segment.work != nullptr && segment.engine == engine)
       path.push_back({Kind::work, &segment, segment.device_ns * segment.share_of_engine});
   }
+  if (ns > busy_ns) path.push_back({Kind::gap, &segments[last.segment], ns - busy_ns});
   return path;
 }
 

@@ -45,7 +45,17 @@ struct Replay {
     [[nodiscard]] double host_ns() const { return dispatch_ns + other_ns + loading_ns + allocation_ns; }
   };
 
+  // A thread that launches nothing but is waited for, or a loader's workers. No step is shorter than its work.
+  struct Feeder {
+    std::vector<Id> tracks;  // of samples
+    double ns = 0;
+    bool is_loader = false;
+    // It never rests, so it runs ahead, and waiting for it is in no segment.
+    bool sets_pace = false;
+  };
+
   std::vector<Segment> segments;
+  std::vector<Feeder> feeders;
   std::vector<Link> order;  // each after all that it waits for in its own step
   bool repeats = true;      // so that its last work can overlap with the next step's start
   double backlog_ns = 0;    // of earlier work, in a step that does not repeat
@@ -53,10 +63,11 @@ struct Replay {
   [[nodiscard]] double step_ns() const;
 
   struct PathPart {
-    enum class Kind { host, work, latency, gap };
+    enum class Kind { host, work, latency, gap, feeder };
     Kind kind;
     const Segment* segment;
     double ns;
+    const Feeder* feeder = nullptr;  // in place of the segment
   };
   // The chain that decides how long a step takes. Its parts add up to that.
   [[nodiscard]] std::vector<PathPart> critical_path() const;

@@ -108,7 +108,7 @@ void StepStreams::add_recorded_waits(Replay& replay) const {
   };
   for (const SliceRow& slice : events_.excerpt.slices_starting_in(step_.host)) {
     const SliceKind kind = events_.roles.of(slice).kind;
-    if (!known(slice.numbers[kEventIndex]) || (kind != SliceKind::call && kind != SliceKind::generic)) continue;
+    if (slice.numbers[kEventIndex] < 0 || (kind != SliceKind::call && kind != SliceKind::generic)) continue;
     const std::string text = trace_.text(slice.arguments);
     if (text.find(kAwaitedStreamKey) == std::string::npos) continue;
     const Json arguments = parsed_json(with_numbers(text, slice.numbers));

@@ -20,6 +20,7 @@ struct AnalysedExcerpt {
   Accounts accounts;
   RecordingCost cost;
 
+  [[nodiscard]] const Header& header() const { return trace_.header(); }
   [[nodiscard]] const HostActivities& host() const;
 
  private:

@@ -8,8 +8,8 @@ void for_each_host_part(const AnalysedExcerpt& events, Id thread, TimeRange time
                         const std::function<void(const HostPart&)>& visit) {
   const HostActivities& host = events.host();
   host.for_each(thread, time, [&](const HostActivity& activity, TimeRange whole) {
-    const auto add = [&](const HostSample* sample, Id track, TimeRange part) {
-      visit({&activity, sample, track, length_of(part), length_of(whole)});
+    const auto add = [&](const HostSample* sample, Id track, TimeRange part, const HostSample* waiting = nullptr) {
+      visit({&activity, sample, track, length_of(part), length_of(whole), waiting});
     };
     const bool loads = activity.cause == IdleCause::data_loading;
     if (loads || activity.outermost == nullptr)

@@ -10,7 +10,10 @@ struct HostPart {
   const HostSample* sample;  // null if there is none; another thread's if this one waits for that
   Id track;                  // of the sample, or else the thread's
   int64_t ns;
-  int64_t ns_of_activity;  // of which it is a part
+  int64_t ns_of_activity;               // of which it is a part
+  const HostSample* waiting = nullptr;  // the thread's own, if `sample` is another's
+
+  [[nodiscard]] bool waits_for_gil() const { return waiting != nullptr && waiting->is(ThreadState::gil); }
 
   // The user's function that runs outside every operator and call; empty if there is none.
   [[nodiscard]] std::string_view own_code() const {

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/waiting/host_samples.h"
 
+#include <numeric>
 #include <set>
 
 namespace ridgeline {
@@ -86,7 +87,7 @@ HostSamples::AtWork HostSamples::at_work(int64_t time_ns, bool in_workers) const
     const Stretch* each =
         (header_.tracks[track].process != process_) == in_workers ? stretch_at(track, time_ns) : nullptr;
     if (each == nullptr || each->sample->waits_for_others) continue;
-    const bool is_blocked = each->sample->state == kThreadStateNames.at(static_cast<size_t>(ThreadState::blocked));
+    const bool is_blocked = each->sample->is(ThreadState::blocked);
     if (!is_blocked) running.emplace_back(each->sample, track);
     if (is_blocked && !each->sample->function.empty()) asleep.emplace_back(each->sample, track);
   }
@@ -100,27 +101,75 @@ HostSamples::AtWork HostSamples::holder_of_gil(Id waiting_track, int64_t time_ns
   return holding != nullptr ? AtWork{{holding->sample, holder->second}} : AtWork{};
 }
 
-void HostSamples::follow(Id thread, TimeRange time, TimeRange activity, bool awaits_workers, const Visit& visit) const {
+// A thread that ends something just as the wait ends has probably ended it, and the more so the rarer that is.
+Id HostSamples::waker_of(Id waiting_track, int64_t time_ns) const {
+  constexpr int64_t kSlackNs = 1'500'000;
+  const Stretch* waiting = stretch_at(waiting_track, time_ns);
+  std::pair<int64_t, Id> likeliest{0, kUnknown};
+  for (const auto& [tid, track] : own_tracks_) {
+    if (waiting == nullptr || track == waiting_track) continue;
+    const std::vector<Stretch>& stretches = by_track_.at(track);
+    const auto last = std::ranges::upper_bound(stretches, waiting->time.to + kSlackNs, {},
+                                               [](const Stretch& one) { return one.time.to; });
+    for (auto each = last; each != stretches.begin() && (--each)->time.to > waiting->time.to - kSlackNs;) {
+      const bool goes_on =
+          each + 1 == stretches.end() || (each[1].sample->function == each->sample->function &&
+                                          !each[1].sample->waits_for_others && !each->sample->is(ThreadState::blocked));
+      if (each->sample->waits_for_others || goes_on) continue;
+      auto first = each;
+      while (!each->sample->is(ThreadState::blocked) && first != stretches.begin() &&
+             first->time.from > waiting->time.from && first[-1].sample->function == each->sample->function &&
+             !first[-1].sample->waits_for_others)
+        --first;
+      likeliest = std::max(likeliest, {each->time.to - first->time.from, track});
+    }
+  }
+  return likeliest.second;
+}
+
+void HostSamples::follow(Id thread, TimeRange time, TimeRange activity, bool awaits_workers,
+                         const VisitAwaited& visit) const {
   constexpr int64_t kLongestPartNs = 1'000'000;
   constexpr int64_t kMostParts = 1000;
-  for_each(
-      thread, time,
-      [&](const HostSample* sample, Id track, TimeRange whole) {
-        if (sample == nullptr || !sample->waits_for_others) return visit(sample, track, whole);
-        const bool needs_the_gil = sample->state == kThreadStateNames.at(static_cast<size_t>(ThreadState::gil));
-        const int64_t part_ns = std::max(kLongestPartNs, length_of(whole) / kMostParts);
-        for (int64_t from = whole.from; from < whole.to; from += part_ns) {
-          const int64_t ns = std::min(part_ns, whole.to - from);
-          AtWork others = needs_the_gil ? holder_of_gil(track, from + ns / 2) : at_work(from + ns / 2, awaits_workers);
-          if (others.empty() && !needs_the_gil) others = at_work(from + ns / 2, !awaits_workers);
-          if (others.empty()) others = {{sample, track}};
-          for (int64_t i = 0; const auto& [other, its_track] : others) {
-            visit(other, its_track, {from + ns * i / std::ssize(others), from + ns * (i + 1) / std::ssize(others)});
-            ++i;
-          }
-        }
-      },
-      activity);
+  const auto follow_one = [&](const HostSample* sample, Id track, TimeRange whole) {
+    if (sample == nullptr || !sample->waits_for_others) return visit(sample, track, whole, nullptr);
+    const bool needs_the_gil = sample->is(ThreadState::gil);
+    const Id waker = needs_the_gil || awaits_workers ? kUnknown : waker_of(track, std::midpoint(whole.from, whole.to));
+    const int64_t part_ns = std::max(kLongestPartNs, length_of(whole) / kMostParts);
+    for (int64_t from = whole.from; from < whole.to; from += part_ns) {
+      const int64_t ns = std::min(part_ns, whole.to - from), middle = from + ns / 2;
+      AtWork others = needs_the_gil ? holder_of_gil(track, middle) : at_work(middle, awaits_workers);
+      if (const Stretch* awaited = known(waker) ? stretch_at(waker, middle) : nullptr;
+          awaited != nullptr && !awaited->sample->waits_for_others)
+        others = {{awaited->sample, waker}};
+      if (others.empty() && !needs_the_gil) others = at_work(middle, !awaits_workers);
+      if (others.empty()) visit(sample, track, {from, from + ns}, nullptr);
+      for (int64_t i = 0; const auto& [other, its_track] : others) {
+        visit(other, its_track, {from + ns * i / std::ssize(others), from + ns * (i + 1) / std::ssize(others)}, sample);
+        ++i;
+      }
+    }
+  };
+  for_each(thread, time, follow_one, activity);
+}
+
+void HostSamples::for_each_at_work(Id track, TimeRange time,
+                                   const std::function<void(const HostSample&, int64_t)>& visit) const {
+  const std::vector<Stretch>& stretches = by_track_.at(track);
+  for (auto each = std::ranges::upper_bound(stretches, time.from, {}, [](const Stretch& one) { return one.time.to; });
+       each != stretches.end() && each->time.from < time.to; ++each) {
+    if (!each->sample->waits_for_others)
+      visit(*each->sample, std::min(time.to, each->time.to) - std::max(time.from, each->time.from));
+  }
+}
+
+std::vector<Id> HostSamples::workers() const {
+  std::vector<Id> tracks;
+  for (const auto& [id, stretches] : by_track_) {
+    const Track& track = header_.tracks[id];
+    if (track.process != process_ && track.number == header_.processes[track.process].pid) tracks.push_back(id);
+  }
+  return tracks;
 }
 
 std::vector<std::string> limits_of_samples(const Header& header) {

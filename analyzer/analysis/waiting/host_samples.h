@@ -15,6 +15,8 @@ struct HostSample {
   std::string state;
   Site site;
   bool waits_for_others = false;
+
+  [[nodiscard]] bool is(ThreadState wanted) const { return state == kThreadStateNames.at(static_cast<size_t>(wanted)); }
 };
 
 class HostSamples {
@@ -25,8 +27,16 @@ class HostSamples {
   using Visit = std::function<void(const HostSample*, Id track, TimeRange)>;
   // Samples are coarser than calls. One that lies mostly outside `activity` gives way to its neighbour inside.
   void for_each(Id thread, TimeRange time, const Visit& visit, TimeRange activity = {}) const;
-  // The same, but where the thread waits for others, it visits those that are at work. They share the time.
-  void follow(Id thread, TimeRange time, TimeRange activity, bool awaits_workers, const Visit& visit) const;
+  // The same, but where the thread waits for others, it visits those. They share the time. The last argument is the
+  // thread's own sample then, and otherwise null.
+  using VisitAwaited = std::function<void(const HostSample*, Id track, TimeRange, const HostSample* waiting)>;
+  void follow(Id thread, TimeRange time, TimeRange activity, bool awaits_workers, const VisitAwaited& visit) const;
+
+  // Where a track of samples does not wait for others.
+  void for_each_at_work(Id track, TimeRange time,
+                        const std::function<void(const HostSample&, int64_t ns)>& visit) const;
+  // The first threads of the process's workers.
+  [[nodiscard]] std::vector<Id> workers() const;
 
  private:
   struct Stretch {
@@ -38,6 +48,7 @@ class HostSamples {
 
   [[nodiscard]] const Stretch* stretch_at(Id track, int64_t time_ns) const;
   [[nodiscard]] AtWork at_work(int64_t time_ns, bool in_workers) const;
+  [[nodiscard]] Id waker_of(Id waiting_track, int64_t time_ns) const;
   [[nodiscard]] AtWork holder_of_gil(Id waiting_track, int64_t time_ns) const;
 
   const Header& header_;

@@ -7,6 +7,7 @@
 namespace ridgeline {
 namespace {
 
+constexpr int64_t kShortestSampledCallNs = 2'000'000;
 constexpr int64_t kMostEventsNamed = 150'000;
 
 class IdleNamer {
@@ -70,13 +71,17 @@ class IdleNamer {
     const Site own_site = slice != nullptr ? trace_.site_of_label(slice->label).only_line() : Site{};
     // Samples are too coarse to say more of a short operator than it says itself.
     const bool is_by_sample = slice == nullptr || part.activity->cause == IdleCause::data_loading;
-    const Site site =
-        (is_by_sample && !sample.site.file.empty()) || own_site.file.empty() ? sample.site.only_line() : own_site;
+    const bool is_sample_its_own =
+        is_by_sample || (own_site.file.empty() && part.ns_of_activity >= kShortestSampledCallNs);
+    const Site site = is_sample_its_own && !sample.site.file.empty() ? sample.site.only_line() : own_site;
     const std::string function = is_by_sample ? sample.function : "";
     // The statements of a script have nothing in common.
-    Group& group =
-        groups_[{part.activity->cause, is_by_sample ? sample.state : "", name_of_thread(part.track),
-                 std::string(operator_of(*part.activity, roles)), function, function == "<module>" ? site.line : 0}];
+    Group& group = groups_[{part.activity->cause,
+                            part.waits_for_gil() ? part.waiting->state
+                            : is_by_sample       ? sample.state
+                                                 : "",
+                            name_of_thread(part.track), std::string(operator_of(*part.activity, roles)), function,
+                            function == "<module>" ? site.line : 0}];
     group.ns += weight * static_cast<double>(part.ns);
     if (!site.file.empty()) accumulate(group.ns_by_line[site], part.ns);
     if (!is_by_sample) accumulate(group.ns_by_leaf[std::string(roles.of(*part.activity->innermost).name)], part.ns);

@@ -18,7 +18,8 @@ std::string fact_in_words(const Amount& amount) {
     case Amount::Unit::count: return format_count(std::llround(amount.value));
     case Amount::Unit::id: return std::to_string(std::llround(amount.value));
     case Amount::Unit::number: return fmt::format("{:.2f}", amount.value);
-    case Amount::Unit::ns: return format_duration(amount.value);
+    case Amount::Unit::ns:
+    case Amount::Unit::ns_in_step: return format_duration(amount.value);
     case Amount::Unit::bytes: return format_bytes(amount.value);
     case Amount::Unit::bytes_per_s: break;
   }
@@ -43,6 +44,12 @@ std::string fact_in_words(const Tally& tally) {
   for (const auto& [name, count] : std::span(sorted).first(std::min(kMostNamed, sorted.size())))
     parts.push_back(count > 1 && sorted.size() > 1 ? fmt::format("{} ({})", name, format_count(count)) : name);
   return fmt::format("{}{}", fmt::join(parts, ", "), sorted.size() > kMostNamed ? " and others" : "");
+}
+
+std::string fact_in_words(const Ranking& ranking) {
+  std::vector<std::string> parts;
+  for (const auto& [name, site] : ranking) parts.push_back(name + (site.file.empty() ? "" : " at " + site.place()));
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 std::string placeholder_in_words(std::string_view placeholder, const Facts& facts) {
@@ -76,6 +83,13 @@ std::string fact_as_json(const Chain& chain) {
   std::vector<std::string> names;
   for (const std::string& name : chain.names) names.push_back(json_quoted(name));
   return fmt::format("[{}]", fmt::join(names, ","));
+}
+
+std::string fact_as_json(const Ranking& ranking) {
+  return as_json_array(table_of(ranking, {}, [](RowBuilder row, const Ranking::value_type& entry) {
+    row.add("name", entry.first);
+    add_source(row, entry.second);
+  }));
 }
 
 std::string fact_as_json(const Tally& tally) {

@@ -77,9 +77,10 @@ bool is_users_line(const SourceLine& line) {
 bool is_vendors_library(const fs::path& path) {
   const std::string name = path.filename();
   return holds(path.native(), "-packages/") || holds(path.native(), "/lib-dynload/") ||
-         std::ranges::any_of(std::array{"libnccl", "libcublas", "libcudnn", "libcufft", "libcusparse", "libcusolver",
-                                        "libcuda", "libnvshmem", "libtorch", "libc10", "libOpenCL", "libpocl"},
-                             [&](const char* start) { return name.starts_with(start); });
+         std::ranges::any_of(
+             std::array{"libnccl", "libcublas", "libcudnn", "libcufft", "libcusparse", "libcusolver", "libcuda",
+                        "libnvshmem", "libtorch", "libc10", "libOpenCL", "libpocl", "libridgeline"},
+             [&](const char* start) { return name.starts_with(start); });
 }
 
 }  // namespace

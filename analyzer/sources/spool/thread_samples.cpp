@@ -44,6 +44,10 @@ void store_samples(Ingest& ingest, SamplesByPid& all, int64_t origin_ns, int64_t
       const Id first = track_of(taken.key());
       writer.header().tracks[first].name = limit;
     }
+    for (const auto& [tid, name] : taken.mapped().thread_names) {
+      const Id thread = writer.track({.kind = TrackKind::thread, .process = process, .number = tid});
+      if (std::string& own = writer.header().tracks[thread].name; own.empty()) own = name;
+    }
     for (const ThreadSample& sample : taken.mapped().samples) {
       if (sample.time.from >= end_ns) continue;
       const Id track = track_of(sample.tid);

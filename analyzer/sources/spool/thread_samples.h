@@ -26,8 +26,9 @@ struct ThreadSample {
 };
 
 struct ProcessSamples {
-  std::vector<ThreadSample> samples;  // each thread's are in order
-  std::string limit;                  // what the system forbade, in words
+  std::vector<ThreadSample> samples;            // each thread's are in order
+  std::string limit;                            // what the system forbade, in words
+  std::map<int64_t, std::string> thread_names;  // as the system has them
 };
 using SamplesByPid = std::map<int64_t, ProcessSamples>;
 

@@ -10,6 +10,7 @@ namespace {
 
 // Autotuners launch each candidate a few times in a row.
 constexpr int64_t kLaunchesOfWarmUp = 3, kLaunchesOfWarmUpInARow = 8;
+constexpr int64_t kLongestWaitInLaunches = 20'000;
 constexpr double kShareOfTimeWanted = 0.997;
 constexpr size_t kMostChosenAtOnce = 24;
 constexpr size_t kTimesKept = 15;
@@ -25,6 +26,10 @@ int64_t usual_ns_of(const Configuration& configuration) {
   std::vector<int64_t> times = configuration.recent_ns;
   std::ranges::sort(times);
   return times.empty() ? 0 : times[(times.size() - 1) / 2];
+}
+
+bool is_past_warm_up(const Configuration& configuration) {
+  return configuration.launches >= (configuration.follows_itself ? kLaunchesOfWarmUpInARow : kLaunchesOfWarmUp);
 }
 
 bool do_the_same_work(const Configuration& a, const Configuration& b) {
@@ -52,10 +57,11 @@ Configurations::Handle Configurations::add_launch(const Launch& launch, const CU
   if (found == nullptr) {
     found = std::make_shared<Configuration>(
         Configuration{launches_, call.symbolName, call.context, sizes, sizes == previous, launches_});
-    era_ += symbols_.insert(hash_of(call.symbolName, {})).second ? 1 : 0;
+    if (symbols_.insert(hash_of(call.symbolName, {})).second) start_era();
   }
   previous = sizes;
-  if (std::exchange(found->era, era_) != era_) found->launches = found->gpu_ns = 0;
+  if (std::exchange(found->era, era_) != era_)
+    std::tie(found->launches, found->gpu_ns, found->is_judged) = std::tuple(0, 0, false);
   ++found->launches;
   found->longest_pause = std::max(found->longest_pause, launches_ - found->last_launch);
   found->last_launch = launches_++;
@@ -81,9 +87,15 @@ void Configurations::forget_launch(uint32_t correlation) {
   if (!launch.empty()) launch.mapped().first->gpu_ns += usual_ns_of(*launch.mapped().first);
 }
 
+// A model's layers repeat within its first step too. A choice made there was too early, so the next one waits longer.
+void Configurations::start_era() {
+  if (std::exchange(choices_, 0) > 0) shortest_era_ = std::min(2 * (launches_ - start_of_era_), kLongestWaitInLaunches);
+  start_of_era_ = launches_;
+  ++era_;
+}
+
 bool Configurations::calls_for_choice(const Configuration& configuration) const {
-  return !configuration.is_judged &&
-         configuration.launches >= (configuration.follows_itself ? kLaunchesOfWarmUpInARow : kLaunchesOfWarmUp);
+  return !configuration.is_judged && is_past_warm_up(configuration) && launches_ - start_of_era_ >= shortest_era_;
 }
 
 bool Configurations::has_left(const Configuration& configuration) const {
@@ -104,6 +116,7 @@ bool Configurations::is_wanted(const Configuration& configuration) const {
 
 std::vector<Configurations::Handle> Configurations::choose(CUcontext context, size_t passes) {
   const std::lock_guard lock(mutex_);
+  ++choices_;
   // Those that do the same work count together, and one stands for them.
   struct Group {
     Handle first;
@@ -114,8 +127,10 @@ std::vector<Configurations::Handle> Configurations::choose(CUcontext context, si
   for (const auto& [place, each] : by_place_) {
     if (each->context != context) continue;
     const bool is_current = each->era == era_;
-    each->is_judged = each->is_judged || (is_current && (each->launches > 1 || each->gpu_ns > 0));
-    if (each->recent_ns.empty() || (!is_current && each->next_pass == 0) || !is_wanted(*each)) continue;
+    each->is_judged = is_current && is_past_warm_up(*each);
+    // What follows a kernel that has run only once may never come again.
+    const bool repeats = is_current && each->launches > 1;
+    if (each->recent_ns.empty() || (!repeats && each->next_pass == 0) || !is_wanted(*each)) continue;
     std::vector<Group>& groups = by_sizes[each->hash_of_sizes];
     auto group = std::ranges::find_if(
         groups, [&, &own = each](const Group& other) { return do_the_same_work(*other.first, *own); });
@@ -159,6 +174,7 @@ void Configurations::clear() {
   by_place_.clear();
   in_flight_.clear();
   in_graphs_.clear();
+  choices_ = 0;
 }
 
 }  // namespace ridgeline::cuda

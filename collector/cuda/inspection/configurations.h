@@ -54,6 +54,7 @@ class Configurations {
 
   // It keeps coming back while no new kernel appears, so warm-up seems to be over.
   [[nodiscard]] bool calls_for_choice(const Configuration& configuration) const;
+  [[nodiscard]] int choices_since_new_kernel() const { return choices_; }
   // It has been away for much longer than ever before.
   [[nodiscard]] bool has_left(const Configuration& configuration) const;
   // Those of the context that lack some of the passes. Every launch so far should have had its record.
@@ -65,6 +66,7 @@ class Configurations {
   void clear();
 
  private:
+  void start_era();
   [[nodiscard]] bool is_wanted(const Configuration& configuration) const;
 
   mutable std::mutex mutex_;
@@ -75,6 +77,9 @@ class Configurations {
   std::unordered_set<size_t> in_graphs_;
   int64_t launches_ = 0;
   int64_t era_ = 0;
+  int64_t start_of_era_ = 0;
+  int64_t shortest_era_ = 0;  // in launches
+  int choices_ = 0;           // in this era
 };
 
 }  // namespace ridgeline::cuda

@@ -62,6 +62,7 @@ constexpr auto kTrafficMetrics = std::to_array<Metric>({
     {Count::bank_conflicts, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"},
     {Count::l2_cycles, "lts__cycles_elapsed.max"},
     {Count::atomic_unit_cycles, "lts__d_atomic_input_cycles_active.max"},
+    {Count::tensor_pipe_halves, "sm__inst_executed_pipe_tensor_op_hmma_type_hfma2.sum"},
 });
 
 // No two fit into a pass, so the commonest come first. Each chip has only some.

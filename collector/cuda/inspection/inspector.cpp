@@ -12,7 +12,7 @@ namespace ridgeline::cuda {
 namespace {
 
 // A choice waits for the GPU. After the first few, choosing and measuring take a small share of the time.
-constexpr int kPromptChoices = 6;
+constexpr int kPromptChoices = 4;
 constexpr int64_t kShortestRestNs = 5'000'000'000, kRestPerDelay = 20;
 // The range profiler launches this before each kernel that it counts.
 constexpr std::string_view kCuptisKernel = "WaitNs";
@@ -112,11 +112,10 @@ class Inspector {
   void forget_all() {
     round_.reset();
     all_.clear();
-    choices_ = 0;
   }
 
   [[nodiscard]] bool may_choose() const {
-    return choices_ < kPromptChoices ||
+    return all_.choices_since_new_kernel() < kPromptChoices ||
            record_.start_ns - last_delay_end_ns_ > std::max(kShortestRestNs, kRestPerDelay * delay_ns_);
   }
 
@@ -125,10 +124,9 @@ class Inspector {
     bool has_delayed = round_ && round_->is_over();
     if (has_delayed) round_.reset();
     if (!round_ && all_.calls_for_choice(*launched_) && may_choose()) {
-      ++choices_, delay_ns_ = 0, has_delayed = true;
+      delay_ns_ = 0, has_delayed = true;
       wait_for_gpu();
       cupti().flush(0);
-      launched_->is_judged = true;
       std::vector<Configurations::Handle> chosen = all_.choose(call.context, all_passes());
       if (!chosen.empty()) round_.emplace(all_, std::move(chosen));
     }
@@ -155,7 +153,6 @@ class Inspector {
   spool::Inspection record_{};
   CUpti_ActivityKernel9 stand_in_{};
   int64_t window_ = kUnknown;
-  int choices_ = 0;
   int64_t delay_ns_ = 0;  // since the last choice
   int64_t last_delay_end_ns_ = 0;
   bool has_failed_ = false;

@@ -53,6 +53,7 @@ void move_samples(SamplesByPid& from, SamplesByPid& to) {
     if (fresh.samples.empty() && fresh.limit.empty()) continue;
     ProcessSamples& all = to[pid];
     all.limit = fresh.limit;
+    all.thread_names.merge(fresh.thread_names);
     if (all.samples.size() < kMostSamplesWaiting) std::ranges::move(fresh.samples, std::back_inserter(all.samples));
   }
   from.clear();

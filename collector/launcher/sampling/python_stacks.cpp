@@ -150,7 +150,7 @@ std::optional<SampledStack> PythonStacks::stack_of(uint64_t thread, ProcessMemor
     const uint64_t address = memory.at(frame + layout_->code) & ~uint64_t{7};
     const Code& code = code_at(address, memory);
     // Frames that C code enters through have no code of the program's.
-    if (code.function.empty() || code.file.empty() || code.file == "<shim>") continue;
+    if (code.function.empty() || code.file.empty() || code.file == "<shim>" || code.file == "__init__") continue;
     if (stack.leaf.empty()) stack.leaf = code.function;
     if (!code.is_own) continue;
     const int64_t position =
@@ -164,7 +164,8 @@ std::optional<SampledStack> PythonStacks::stack_of(uint64_t thread, ProcessMemor
     if (!is_nameless) stack.own_frames.push_back({code.file, line, code.function});
     is_nameless = code.function.ends_with("comp>") || code.function == "<genexpr>";
   }
-  return stack;
+  // A generator that has just yielded has no caller.
+  return is_nameless ? std::nullopt : std::optional(stack);
 }
 
 }  // namespace ridgeline::launcher

@@ -145,6 +145,8 @@ void SampledProcess::sample(Thread& thread) {
                     .state = status->is_runnable ? ThreadState::running : ThreadState::blocked,
                     .waits_for_others = status->waits_for_others,
                     .stack = open != nullptr ? open->stack : std::make_shared<SampledStack>()};
+  if (is_active && !status->is_runnable && !thread.last.is_runnable && !status->waits_for_others)
+    thread.stretches.note_waking(now_ns, done_);
   if (is_interpreter_) {
     sample_python(thread, *status, std::move(look), has_run);
   } else {
@@ -154,11 +156,20 @@ void SampledProcess::sample(Thread& thread) {
   if (is_active) thread.last_change_ns = now_ns;
 }
 
+void SampledProcess::add(ThreadSample sample, ProcessSamples& into) {
+  const auto tid = static_cast<pid_t>(sample.tid);
+  // A thread that has not been named has the name of its process.
+  if (const auto thread = threads_.find(tid);
+      thread != threads_.end() && !std::exchange(thread->second.is_named, true) && name_of(tid) != name_of(pid_))
+    into.thread_names[tid] = name_of(tid);
+  into.samples.push_back(std::move(sample));
+}
+
 // A helper of some library that has no frame of the user's says nothing of the program.
 void SampledProcess::move_done_to(ProcessSamples& into) {
   for (ThreadSample& sample : done_) {
     if (sample.tid == pid_ || !sample.stack->own_frames.empty() || (python_ && !sample.stack->leaf.empty()))
-      into.samples.push_back(std::move(sample));
+      add(std::move(sample), into);
   }
   done_.clear();
   if (into.limit != limit_) into.limit = limit_;

@@ -26,6 +26,7 @@ class SampledProcess {
     Stretches stretches;
     int64_t last_change_ns = 0;
     bool has_ended = false;
+    bool is_named = false;
 
     uint64_t python_state = 0;
     SampledStack python_stack;
@@ -37,6 +38,7 @@ class SampledProcess {
   void sample_native(Thread& thread, const ThreadStatus& status, ThreadSample look, bool has_run);
   void sample_python(Thread& thread, const ThreadStatus& status, ThreadSample look, bool has_run);
   std::optional<SampledStack> with_native_frames(Thread& thread, const ThreadStatus& status);
+  void add(ThreadSample sample, ProcessSamples& into);
   void move_done_to(ProcessSamples& into);
 
   pid_t pid_;

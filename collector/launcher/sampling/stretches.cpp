@@ -70,6 +70,11 @@ void Stretches::add(ThreadSample moment, Source source, int64_t waited_ns, std::
   open_->time.to = now_ns;
 }
 
+void Stretches::note_waking(int64_t time_ns, std::vector<ThreadSample>& done) {
+  if (open_ && open_->state == ThreadState::blocked && !open_->waits_for_others && !open_->stack->own_frames.empty())
+    close(std::midpoint(open_->time.to, time_ns), done);
+}
+
 void Stretches::flush(std::vector<ThreadSample>& done) {
   if (open_) close(open_->time.to, done);
 }

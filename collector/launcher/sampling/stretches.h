@@ -14,6 +14,8 @@ class Stretches {
 
   // Moments come in order. `waited_ns` is the thread's time without a core so far.
   void add(ThreadSample moment, Source source, int64_t waited_ns, std::vector<ThreadSample>& done);
+  // The thread has slept again in the same place. Its waking may have ended another's wait.
+  void note_waking(int64_t time_ns, std::vector<ThreadSample>& done);
   // Ends the open stretch where the thread was last seen. It goes on with the next moment.
   void flush(std::vector<ThreadSample>& done);
 

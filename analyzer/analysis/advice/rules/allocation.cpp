@@ -23,7 +23,7 @@ Finding find_allocation(const StepEvidence& step) {
       segment.wait = nullptr;
   };
   finding.saving_ns = step.saving(reuse, step.idle_by_host());
-  finding.facts = {{"total_ns", fact::ns(total_ns)}, {"calls", calls}};
+  finding.facts = {{"total_ns", fact::ns_in_step(total_ns)}, {"calls", calls}};
   if (step.is_opencl()) finding.fix = "fix_without_pools";
   return finding;
 }

@@ -9,14 +9,21 @@ namespace {
 Finding find_data_loading(const StepEvidence& step) {
   const int64_t idle_ns = step.step.ledger[IdleCause::data_loading];
   if (idle_ns == 0) return {};
-  Finding finding{step.saving([](Replay::Segment& segment) { segment.loading_ns = 0; }, idle_ns)};
+  StepEvidence::HostTime loading;
+  for (size_t i = 0; i < step.replay.segments.size(); ++i) {
+    if (step.replay.segments[i].loading_ns > 0) loading.by_segment[i] = step.replay.segments[i].loading_ns;
+  }
+  for (size_t i = 0; i < step.replay.feeders.size(); ++i) {
+    if (step.replay.feeders[i].is_loader) loading.by_feeder[i] = step.replay.feeders[i].ns;
+  }
+  Finding finding{std::min(step.saving(loading), static_cast<double>(idle_ns))};
   std::string loader;
   for (const SliceRow& slice : step.slices()) {
     if (step.events.roles.of(slice).cause != IdleCause::data_loading) continue;
     loader = step.events.roles.of(slice).name;
     step.cite(slice, finding);
   }
-  finding.facts = {{"loader", loader}, {"idle_ns", fact::ns(idle_ns)}};
+  finding.facts = {{"loader", loader}, {"idle_ns", fact::ns_in_step(idle_ns)}};
   finding.framework = framework_of(loader);
   if (means(loader, Meaning::loading_in_main_process)) {
     finding.why = "why_in_main_process";

@@ -20,7 +20,7 @@ Finding find_exposed_communication(const StepEvidence& step) {
   }
   // It can hide only behind computing.
   finding.saving_ns = step.saving(hide, std::min(ledger[Account::communication], ledger[Account::compute]));
-  finding.facts = {{"exposed_ns", fact::ns(ledger[Account::communication])}, {"collectives", names}};
+  finding.facts = {{"exposed_ns", fact::ns_in_step(ledger[Account::communication])}, {"collectives", names}};
   return finding;
 }
 

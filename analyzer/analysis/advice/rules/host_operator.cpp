@@ -11,7 +11,7 @@ constexpr int64_t kShortestStallNs = 1'000'000;
 struct Stalls {
   int64_t ns = 0;
   std::set<const SliceRow*> operators;
-  StepEvidence::TimeBySegment ns_by_segment;
+  StepEvidence::HostTime time;
 };
 
 Finding find_host_operator(const StepEvidence& step) {
@@ -33,13 +33,13 @@ Finding find_host_operator(const StepEvidence& step) {
       Stalls& stalls = by_name[means(role.name, Meaning::plans_each_shape) ? "" : role.name];
       accumulate(stalls.ns, ns);
       stalls.operators.insert(slice);
-      stalls.ns_by_segment[position] += static_cast<double>(ns);
+      stalls.time.by_segment[position] += static_cast<double>(ns);
     }
   }
   const auto worst = std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second.ns; });
   if (worst == by_name.end()) return {};
   const Stalls& stalls = worst->second;
-  Finding finding{step.saving(&Replay::Segment::dispatch_ns, stalls.ns_by_segment)};
+  Finding finding{step.saving(stalls.time)};
   Tally operators;
   bool launches = false;
   for (const SliceRow* slice : stalls.operators) {
@@ -47,7 +47,7 @@ Finding find_host_operator(const StepEvidence& step) {
     launches = launches || value_or(slice->gpu_count, 0) > 0;
     step.cite(*slice, finding);
   }
-  finding.facts = {{"operators", operators}, {"host_ns", fact::ns(stalls.ns)}};
+  finding.facts = {{"operators", operators}, {"host_ns", fact::ns_in_step(stalls.ns)}};
   if (worst->first.empty()) {
     finding.why = "why_planning";
     finding.fix = "avoid_planning";

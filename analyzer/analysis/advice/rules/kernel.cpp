@@ -8,6 +8,8 @@
 namespace ridgeline {
 namespace {
 
+constexpr double kLeastShareOfLine = 0.2;
+
 Amount percent_of(double share) { return fact::count(std::llround(100 * share)); }
 
 std::string_view fix_for_occupancy(const LaunchShape& shape, const DeviceProperties& device, double wanted) {
@@ -26,8 +28,11 @@ Finding find_kernel(const StepEvidence& step) {
     for (const WorkRow* work : call.work) {
       if (step.events.roles.of(*work).config.name != kernel->config.name) continue;
       Finding like = finding_about(*kernel->inspected, step.device().properties, call.row->short_name);
-      if (const std::vector<StalledLine>& lines = kernel->inspected->lines; !lines.empty())
-        like.blame({lines[0].file, lines[0].line}, 1);
+      // Writes are waited for at the closing brace, which is never at fault.
+      for (const StalledLine& line : kernel->inspected->lines) {
+        if (line.stall != "drain" && line.share >= kLeastShareOfLine)
+          like.blame({line.file, line.line}, std::llround(1e6 * line.share));
+      }
       const GpuCall own{call.row, {work}, work->running_ns()};
       savings.add({&own, 1}, kernel->diagnosis()->share_left, like);
     }

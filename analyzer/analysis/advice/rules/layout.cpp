@@ -37,7 +37,7 @@ Finding find_layout(const StepEvidence& step) {
       std::ranges::any_of(step.calls, [&](const GpuCall& call) { return is_grouped_convolution(step, call); }))
     return {};
   finding.saving_ns = step.saving(shares);
-  finding.facts = {{"converting_ns", fact::ns(converting_ns)}, {"slower_ns", fact::ns(slower_ns)}};
+  finding.facts = {{"converting_ns", fact::ns_in_step(converting_ns)}, {"slower_ns", fact::ns_in_step(slower_ns)}};
   if (slower_ns > 0) finding.why = "why_also_slower";
   return finding;
 }

@@ -47,7 +47,7 @@ Finding find_optimizer(const StepEvidence& step) {
     segment.dispatch_ns *= share_of_launches;
     segment.gap_ns *= share_of_launches;
   });
-  finding.facts = {{"optimizer", name}, {"kernels", fact::count(work.size())}, {"gpu_ns", fact::ns(gpu_ns)}};
+  finding.facts = {{"optimizer", name}, {"kernels", fact::count(work.size())}, {"gpu_ns", fact::ns_in_step(gpu_ns)}};
   return finding;
 }
 
