@@ -16,24 +16,19 @@ inline constexpr std::string_view kSliceName = "Inspecting a kernel";
 inline constexpr double kSectorBytes = 32;
 inline constexpr double kWarpThreads = 32;
 
-#define RIDGELINE_COUNTS(COUNT)                                                                                      \
-  COUNT(fp32_adds)                                                                                                   \
-  COUNT(fp32_multiplies)                                                                                             \
-  COUNT(fp32_multiply_adds)                                                                                          \
-  COUNT(fp64_adds)                                                                                                   \
-  COUNT(fp64_multiplies)                                                                                             \
-  COUNT(fp64_multiply_adds)                                                                                          \
-  COUNT(fp16_adds)                                                                                                   \
-  COUNT(fp16_multiplies) COUNT(fp16_multiply_adds) COUNT(conversions) COUNT(instructions) COUNT(thread_instructions) \
-      COUNT(loads) COUNT(load_bytes) COUNT(load_sectors) COUNT(stores) COUNT(store_bytes) COUNT(store_sectors)       \
-          COUNT(async_loads) COUNT(async_load_bytes) COUNT(async_load_sectors) COUNT(bulk_copies)                    \
-              COUNT(global_reductions) COUNT(global_atomics) COUNT(shared_accesses) COUNT(shared_atomics)            \
-                  COUNT(local_accesses) COUNT(local_sectors) COUNT(memory_read_bytes) COUNT(memory_written_bytes)    \
-                      COUNT(l2_sectors) COUNT(bank_conflicts) COUNT(tensor_instructions) COUNT(tensor_pipe_halves)   \
-                          COUNT(warp_cycles) COUNT(active_cycles) COUNT(atomic_unit_cycles) COUNT(l2_cycles)         \
-                              COUNT(tensor_fp64_flops) COUNT(tensor_tf32_flops) COUNT(tensor_fp16_flops)             \
-                                  COUNT(tensor_bf16_flops) COUNT(tensor_fp8_flops) COUNT(tensor_fp4_flops)           \
-                                      COUNT(tensor_int8_flops)
+// clang-format off
+#define RIDGELINE_COUNTS(COUNT) \
+  COUNT(fp32_adds) COUNT(fp32_multiplies) COUNT(fp32_multiply_adds) COUNT(fp64_adds) COUNT(fp64_multiplies) \
+  COUNT(fp64_multiply_adds) COUNT(fp16_adds) COUNT(fp16_multiplies) COUNT(fp16_multiply_adds) COUNT(conversions) \
+  COUNT(instructions) COUNT(thread_instructions) COUNT(loads) COUNT(load_bytes) COUNT(load_sectors) COUNT(stores) \
+  COUNT(store_bytes) COUNT(store_sectors) COUNT(async_loads) COUNT(async_load_bytes) COUNT(async_load_sectors) \
+  COUNT(bulk_copies) COUNT(global_reductions) COUNT(global_atomics) COUNT(shared_accesses) COUNT(shared_atomics) \
+  COUNT(local_accesses) COUNT(local_sectors) COUNT(memory_read_bytes) COUNT(memory_written_bytes) COUNT(l2_sectors) \
+  COUNT(bank_conflicts) COUNT(tensor_instructions) COUNT(tensor_pipe_halves) COUNT(warp_cycles) COUNT(active_cycles) \
+  COUNT(atomic_unit_cycles) COUNT(l2_cycles) COUNT(tensor_fp64_flops) COUNT(tensor_tf32_flops) \
+  COUNT(tensor_fp16_flops) COUNT(tensor_bf16_flops) COUNT(tensor_fp8_flops) COUNT(tensor_fp4_flops) \
+  COUNT(tensor_int8_flops)
+// clang-format on
 
 #define RIDGELINE_AS_ENUMERATOR(name) name,
 #define RIDGELINE_AS_TEXT(name) #name,
