@@ -120,7 +120,7 @@ SELECT id, rank, host, pid, tid, start_ns, end_ns, duration_ns, category AS stat
 FROM _slices WHERE track_kind = 6;
 
 CREATE VIEW _inspections AS
-SELECT w.id, i.rank, i.host, i.pid, s.text AS found, json_extract(s.text, '$.configuration') AS configuration,
+SELECT e.id, w.id AS kernel_id, i.rank, i.host, i.pid, s.text AS found, json_extract(s.text, '$.configuration') AS configuration,
   (SELECT n.text FROM configs c JOIN strings n ON n.id = c.name WHERE c.id = w.config) AS name
 FROM _lanes i CROSS JOIN slice_events e ON e.lane = i.lane CROSS JOIN strings s ON s.id = e.arguments
   CROSS JOIN _lanes l ON l.pid = i.pid AND l.host IS i.host
@@ -128,11 +128,11 @@ FROM _lanes i CROSS JOIN slice_events e ON e.lane = i.lane CROSS JOIN strings s 
 WHERE i.track_name = 'Inspecting a kernel' AND w.correlation = json_extract(s.text, '$.launch');
 
 CREATE VIEW kernel_counts AS
-SELECT i.id AS kernel_id, rank, host, pid, name, configuration, c.key AS counter, c.value
+SELECT i.id, kernel_id, rank, host, pid, name, configuration, c.key AS counter, c.value
 FROM _inspections i CROSS JOIN json_each(found, '$.counts') c;
 
 CREATE VIEW kernel_stalls AS
-SELECT i.id AS kernel_id, rank, host, pid, name, configuration, json_extract(c.value, '$.file') AS file,
+SELECT i.id, kernel_id, rank, host, pid, name, configuration, json_extract(c.value, '$.file') AS file,
   json_extract(c.value, '$.line') AS line, json_extract(c.value, '$.stall') AS stall,
   json_extract(c.value, '$.samples') AS samples
 FROM _inspections i CROSS JOIN json_each(found, '$.stalls') c;

@@ -69,7 +69,7 @@ Report make_advice(ReportContext& context) {
   if (report.table.rows.empty()) {
     report.blocks.push_back(findings.empty() ? Block(Notes{Notes::Role::remark, {why_no_finding(usual, advice)}})
                                              : Rows{});
-    if (!hint.empty()) report.blocks.emplace_back(footing({hint}));
+    if (!hint.empty()) report.blocks.emplace_back(Notes{Notes::Role::remark, {hint}});
     return report;
   }
   std::vector<size_t> shown;

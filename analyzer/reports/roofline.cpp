@@ -48,7 +48,7 @@ std::string notes_on(const RooflineRow& row, bool has_several_bases) {
   }
   if (row.performance.work.type == NumberType::tf32) notes.emplace_back("tf32");
   if (row.verdict.lacks_blocks) notes.emplace_back("few blocks");
-  if (row.local_bytes() > 0) notes.emplace_back("spill");
+  if (row.may_spill()) notes.emplace_back("spill");
   // A model needs no measurement.
   if (row.basis != Basis::modelled || row.measurement.status <= Sampling::not_sampled)
     notes.push_back(note_on(row.measurement.status));

@@ -74,7 +74,7 @@ def cause_given_by(trace):
         ("denied", "NVreg_RestrictProfilingToAdminUsers=0"),
         ("busy", "Another profiler, or DCGM, is using"),
         ("silent", "gave no usable samples of Fake GPU"),
-        ("new_chip", "libcupti.so.13 does not know the counters of Fake GPU"),
+        ("new_chip", "libcupti.so.13 does not know the counters of this GPU"),
         ("invalid", "libcupti.so.13 gave a fake error. Try another CUPTI"),
     ],
 )

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="nee
 
 PRODUCTS = script("torch_products.py")[1]
 KNOWN_WORK = ["--work", "copy_vectors: flops=0; bytes=32*arg2", "--work", "multiply_add: flops=512*arg2*threads"]
-COPY_BYTES = 32 * (10 << 20)
+COPY_BYTES = 32 * (16 << 20)
 MULTIPLY_ADD_FLOPS = 512 * 24 * 2112 * 256
 
 

@@ -193,7 +193,7 @@ void fault(long) {
 
 // Back to back, so that samples at their edges hold parts of two. Each takes a little over 100 us on an H100.
 void known_work(long rounds) {
-  constexpr int kVectors = 10 << 20;
+  constexpr int kVectors = 16 << 20;
   auto* memory = zeroed_on_device<float4>(4 * kVectors);
   for (long round = 0; round < rounds; ++round) {
     float4* from = memory + round % 2 * 2 * kVectors;

@@ -84,9 +84,8 @@ class Diagnoser {
     const Accesses stores{counts_[Count::stores], counts_[Count::store_sectors], counts_[Count::store_bytes]};
     const Accesses& worst = stores.wasted() > loads.wasted() ? stores : loads;
     const double wasted = loads.wasted() + stores.wasted();
-    if (!(worst.sectors >= kLeastWaste * worst.needed() && per_cycle(wasted) >= kLeastWastedEachCycle &&
-          waits_for_memory()))
-      return std::nullopt;
+    const bool wastes = worst.sectors >= kLeastWaste * worst.needed() && per_cycle(wasted) >= kLeastWastedEachCycle;
+    if (!wastes || !waits_for_memory()) return std::nullopt;
     return bounded({Cause::uncoalesced, &worst == &stores ? Form::stores : Form::loads, worst.sectors / worst.requests,
                     worst.needed() / worst.requests,
                     1 - wasted / (global_sectors() + counts_.or_zero(Count::local_sectors))});
@@ -95,7 +94,7 @@ class Diagnoser {
   // Each conflict takes the shared memory of an SM for a cycle.
   [[nodiscard]] std::optional<Diagnosis> bank_conflicts() const {
     const double share = per_cycle(counts_[Count::bank_conflicts]), accesses = counts_[Count::shared_accesses];
-    if (!(share >= kLeastShareOfUnit && accesses > 0)) return std::nullopt;
+    if (!(share >= kLeastShareOfUnit) || !(accesses > 0)) return std::nullopt;
     if (2 * counts_[Count::shared_atomics] > accesses)
       return bounded({Cause::atomics, Form::in_shared_memory, std::min(share, 1.0), 0, left_without(share)});
     return bounded(
@@ -105,7 +104,7 @@ class Diagnoser {
   [[nodiscard]] std::optional<Diagnosis> spills() const {
     constexpr double kLeastSectorsEachCycle = 0.1;
     const double local = counts_[Count::local_sectors];
-    if (!(per_cycle(local) >= kLeastSectorsEachCycle && waits_for_memory())) return std::nullopt;
+    if (!(per_cycle(local) >= kLeastSectorsEachCycle) || !waits_for_memory()) return std::nullopt;
     return bounded({Cause::spills, Form::only, inspected::kSectorBytes * local, requested_bytes_of(counts_),
                     global_sectors() / (global_sectors() + local)},
                    1 - counts_.or_zero(Count::local_accesses) / counts_[Count::instructions]);
@@ -113,7 +112,7 @@ class Diagnoser {
 
   [[nodiscard]] std::optional<Diagnosis> atomics() const {
     const double share = counts_[Count::atomic_unit_cycles] / counts_[Count::l2_cycles];
-    if (!(share >= kLeastShareOfUnit && counts_[Count::global_reductions] + counts_[Count::global_atomics] > 0))
+    if (!(share >= kLeastShareOfUnit) || !(counts_[Count::global_reductions] + counts_[Count::global_atomics] > 0))
       return std::nullopt;
     return bounded({Cause::atomics, Form::only, std::min(share, 1.0), 0, left_without(share)});
   }
@@ -141,7 +140,8 @@ class Diagnoser {
     constexpr double kMostActiveShare = 0.5;
     const double threads = counts_[Count::thread_instructions] / counts_[Count::instructions],
                  active = threads / inspected::kWarpThreads;
-    if (!(active <= kMostActiveShare && busy_issuing() >= kLeastShareOfUnit) || work_.is_product) return std::nullopt;
+    if (!(active <= kMostActiveShare) || !(busy_issuing() >= kLeastShareOfUnit) || work_.is_product)
+      return std::nullopt;
     const double share = std::min(1.0, busy_issuing() / kBusiestUnit);
     return bounded({Cause::divergence, Form::only, threads, inspected::kWarpThreads, 1 - share * (1 - active)}, active);
   }

@@ -310,6 +310,7 @@ class Gathering {
     } else {
       row.verdict = judge(row.performance, *row.roofs, device.sms);
     }
+    if (row.kernel_at_fault() != nullptr && row.verdict.bound != Bound::latency) row.verdict.bound = Bound::neither;
   }
 
   const Trace& trace_;

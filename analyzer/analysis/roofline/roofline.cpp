@@ -42,15 +42,21 @@ int64_t RooflineRow::local_bytes() const {
   return most;
 }
 
+bool RooflineRow::may_spill() const {
+  return std::ranges::any_of(kernels, [](const Kernel& kernel) {
+    if (kernel.inspected == nullptr || !kernel.inspected->work) return kernel.config.shape.local_bytes > 0;
+    return kernel.diagnosis() != nullptr && kernel.diagnosis()->cause == Cause::spills;
+  });
+}
+
 const RooflineRow::Kernel* RooflineRow::kernel_at_fault() const {
-  constexpr double kLeastShareSaved = 0.1;
+  constexpr double kRealPart = 0.1;
   const auto saved_ns = [](const Kernel& kernel) {
     return kernel.diagnosis() != nullptr ? (1 - kernel.diagnosis()->share_left) * static_cast<double>(kernel.gpu_ns)
                                          : 0;
   };
   const auto worst = std::ranges::max_element(kernels, {}, saved_ns);
-  return worst != kernels.end() && saved_ns(*worst) > kLeastShareSaved * static_cast<double>(kernel_ns) ? &*worst
-                                                                                                        : nullptr;
+  return worst != kernels.end() && saved_ns(*worst) > kRealPart * static_cast<double>(kernel_ns) ? &*worst : nullptr;
 }
 
 void RooflineTotals::add(const RooflineRow& row) {

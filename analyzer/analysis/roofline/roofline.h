@@ -86,6 +86,8 @@ struct RooflineRow {
   [[nodiscard]] std::optional<Roof> bounding_roof() const;
   // The most local memory that a thread of its kernels has; kUnknown if the trace does not say.
   [[nodiscard]] int64_t local_bytes() const;
+  // Not where counts show that its local memory is harmless.
+  [[nodiscard]] bool may_spill() const;
   // The kernel whose diagnosis saves most; null unless that is a real part of the row's time.
   [[nodiscard]] const Kernel* kernel_at_fault() const;
 };

@@ -111,7 +111,8 @@ Id HostSamples::waker_of(Id waiting_track, int64_t time_ns) const {
     const std::vector<Stretch>& stretches = by_track_.at(track);
     const auto last = std::ranges::upper_bound(stretches, waiting->time.to + kSlackNs, {},
                                                [](const Stretch& one) { return one.time.to; });
-    for (auto each = last; each != stretches.begin() && (--each)->time.to > waiting->time.to - kSlackNs;) {
+    for (auto each = last; each != stretches.begin() && each[-1].time.to > waiting->time.to - kSlackNs;) {
+      --each;
       const bool goes_on =
           each + 1 == stretches.end() || (each[1].sample->function == each->sample->function &&
                                           !each[1].sample->waits_for_others && !each->sample->is(ThreadState::blocked));

@@ -31,8 +31,8 @@ Frames frames_of_work(const Trace& trace, Id path) {
   for (const auto part : std::views::split(modules, holds(modules, "/") ? '/' : '.'))
     frames.emplace_back(part.begin(), part.end());
   const std::vector<OperatorLevel> levels = path > 0 ? trace.operator_path(path) : std::vector<OperatorLevel>();
-  for (auto level = levels.rbegin(); level != levels.rend(); ++level)
-    frames.push_back(trace.text(trace.label(level->label).name));
+  std::transform(levels.rbegin(), levels.rend(), std::back_inserter(frames),
+                 [&](const OperatorLevel& level) { return trace.text(trace.label(level.label).name); });
   return frames;
 }
 

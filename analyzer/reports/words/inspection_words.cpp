@@ -14,7 +14,7 @@ using inspected::Count;
 
 std::string share_in_words(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
-std::string stall_in_words(const std::string& stall) {
+std::string stall_in_words(const InspectedKernel& kernel, const std::string& stall) {
   static const std::map<std::string_view, const char*> kMeanings{
       {"long_scoreboard", "waiting for memory"},
       {"short_scoreboard", "waiting for shared memory, a constant or a slow operation"},
@@ -34,6 +34,8 @@ std::string stall_in_words(const std::string& stall) {
       {"sleeping", "sleeping"},
       {"gmma", "waiting for the tensor cores"},
       {"warpgroup_arrive", "waiting for its warpgroup"}};
+  if (kernel.config.shape.shared_bytes == 0 && (stall == "short_scoreboard" || stall == "mio_throttle"))
+    return fmt::format("waiting for a slow unit or a constant ({})", stall);
   return kMeanings.contains(stall) ? fmt::format("{} ({})", kMeanings.at(stall), stall) : stall;
 }
 
@@ -45,14 +47,14 @@ void add_lines(const InspectedKernel& kernel, const std::string& library, Paragr
     const StalledLine& line = kernel.lines[i];
     all.emplace_back(i == 0 ? "Lines" : "",
                      fmt::format("{}: {} of its warps' time, mostly {}", Site{line.file, line.line}.place(),
-                                 share_in_words(line.share), stall_in_words(line.stall)));
+                                 share_in_words(line.share), stall_in_words(kernel, line.stall)));
   }
   if (!kernel.lines.empty()) return;
   const auto most = std::ranges::max_element(kernel.by_stall, {}, [](const auto& each) { return each.second; });
   all.emplace_back("Stalls", most == kernel.by_stall.end()
                                  ? "Too few were sampled."
                                  : fmt::format("Its warps spend {} of their time {}.{}", share_in_words(most->second),
-                                               stall_in_words(most->first),
+                                               stall_in_words(kernel, most->first),
                                                library.empty() ? " Compile with -lineinfo to see the lines." : ""));
 }
 
@@ -64,9 +66,9 @@ std::string counts_in_words(const InspectedKernel& kernel, const DevicePropertie
     ++type;
   }
   if (counts.uses_tensor_cores() && kernel.work && !kernel.work->flops)
-    amounts.emplace_back("tensor FLOPs that were not counted");
+    amounts.emplace_back("tensor FLOPs of a type that no measured launch counted");
   std::string text = fmt::format(
-      "A launch does {}. It asks for {}; {} go to the L2 cache and {} to memory.",
+      "A launch does {}. It asks for {}; {} pass through the L2 cache and {} through memory.",
       amounts.empty() ? "no floating-point arithmetic" : fmt::to_string(fmt::join(amounts, " and ")),
       format_bytes(requested_bytes_of(counts)),
       format_bytes(inspected::kSectorBytes * counts.or_zero(Count::l2_sectors)), format_bytes(memory_bytes_of(counts)));
@@ -79,9 +81,9 @@ std::string absence_in_words(Sampling status) {
   if (status == Sampling::in_graph)
     return "It runs from a CUDA graph, where single kernels cannot be measured. Inspect a run without graphs.";
   if (status == Sampling::too_few_launches)
-    return "It was launched too few times. Each pass takes a launch with the same sizes, so it needs about ten.";
-  return "It was not among the costliest, or the counters were not available. `prof-run --inspect-kernel PATTERN` "
-         "chooses it.";
+    return "It was launched too few times. Measuring takes about ten launches with the same sizes.";
+  return "Costlier kernels came first, or the counters were not available. Run more steps, or choose it with "
+         "`prof-run --inspect-kernel PATTERN`.";
 }
 
 }  // namespace
@@ -106,9 +108,8 @@ Paragraphs inspection_in_words(const Device& device, const RooflineRow::Kernel& 
         library.empty()
             ? phrase_of_rule("kernel", finding.fix, finding.facts)
             : fmt::format("The kernel is from {}, so try other sizes, types or layouts for its inputs.", library));
-    all.emplace_back("If mended", fmt::format("About {} instead of {}.",
-                                              format_duration(diagnosis->share_left * kernel.inspected->usual_ns),
-                                              format_duration(kernel.inspected->usual_ns)));
+    all.emplace_back("If mended", fmt::format("It could take as little as {}.",
+                                              format_duration(diagnosis->share_left * kernel.inspected->usual_ns)));
   }
   if (is_counted) {
     all.emplace_back("Counted", counts_in_words(*kernel.inspected, device.properties) +
@@ -133,18 +134,24 @@ std::string command_to_inspect(const Trace& trace, const RooflineRow& row) {
   return could ? "prof-run --inspect -- PROGRAM" : "";
 }
 
-std::string hint_to_inspect(const Trace& trace, const Roofline& roofline) {
+std::string hint_to_inspect(const Trace& trace, const Roofline& roofline, bool includes_unknown) {
   constexpr int64_t kPartsOfKernelTime = 10;
   const RooflineRow* costliest = nullptr;
   for (const RooflineRow& row : roofline.rows) {
-    if (row.verdict.bound == Bound::neither && row.kind != RooflineRow::Kind::autotuning &&
+    const bool is_unexplained =
+        row.verdict.bound == Bound::neither ||
+        (includes_unknown && row.verdict.bound == Bound::unknown && row.kind == RooflineRow::Kind::kernel);
+    if (is_unexplained && row.kind != RooflineRow::Kind::autotuning &&
         row.kernel_ns > (costliest != nullptr ? costliest->kernel_ns : roofline.totals.kernel_ns / kPartsOfKernelTime))
       costliest = &row;
   }
   const std::string command = costliest != nullptr ? command_to_inspect(trace, *costliest) : "";
   if (command.empty()) return {};
-  return fmt::format("{} takes {} of the kernel time, far below both roofs. To find out why: {}", costliest->short_name,
-                     format_share(costliest->kernel_ns, roofline.totals.kernel_ns), command);
+  return fmt::format("{} takes {} of the kernel time, {}: {}", costliest->short_name,
+                     format_share(costliest->kernel_ns, roofline.totals.kernel_ns),
+                     costliest->verdict.bound == Bound::neither ? "far below both roofs. To find out why"
+                                                                : "and its bound is unknown. To measure it",
+                     command);
 }
 
 }  // namespace ridgeline

@@ -17,6 +17,6 @@ std::string note_on(Sampling status);
 std::string command_to_inspect(const Trace& trace, const RooflineRow& row);
 
 // The same as a sentence, for the costliest row that is far below both roofs. Empty if none matters.
-std::string hint_to_inspect(const Trace& trace, const Roofline& roofline);
+std::string hint_to_inspect(const Trace& trace, const Roofline& roofline, bool includes_unknown = true);
 
 }  // namespace ridgeline

@@ -231,7 +231,7 @@ class Explainer {
                                        percent(*row.efficiency()), roof_in_words(row))
                          : "";
     // A fault, not a roof, is what holds it back.
-    if (row.kernel_at_fault() != nullptr && !reach.empty()) return "With its useful work, i" + reach.substr(2);
+    if (row.kernel_at_fault() != nullptr && !reach.empty()) return "The cause above, and no roof." + reach;
     switch (row.verdict.bound) {
       case Bound::compute: return "Compute: the arithmetic needs more time than moving the data." + reach;
       case Bound::bandwidth: return "Bandwidth: moving the data needs more time than the arithmetic." + reach;
@@ -253,7 +253,7 @@ class Explainer {
            (command.empty() ? "" : " To supply its work: " + command) +
            (command.empty() || command_to_inspect(trace_, row).empty()
                 ? ""
-                : " To measure it: " + command_to_inspect(trace_, row));
+                : ". To measure it instead: " + command_to_inspect(trace_, row));
   }
 
   const Trace& trace_;

@@ -78,8 +78,9 @@ void add_caveats(const Roofline& roofline, Lines& lines) {
       "which still omits long lists of tensors.",
       lacks_only_shapes);
   add("Spill: the kernel uses local memory, probably for registers that did not fit.",
-      [](const RooflineRow& row) { return row.local_bytes() > 0; });
-  add("Traffic: measured bytes over the least needed. Above 1 is waste; below 1, the cache served the rest.",
+      [](const RooflineRow& row) { return row.may_spill(); });
+  add("Traffic: measured bytes over the least needed. Above 1, some were moved again; below 1, the cache served the "
+      "rest.",
       [](const RooflineRow& row) { return row.measurement.bytes && row.basis != Basis::measured; });
   add("Measured FLOPs count each instruction of the FMA pipe as a multiply-add, so for mixed code they are an upper "
       "bound.",
@@ -280,7 +281,8 @@ Lines roofline_footing(const Selection& selection, const Roofline& roofline) {
     lines.push_back(fmt::format("Left out: {} in which kernels had started early and waited for the one before.",
                                 format_duration(roofline.totals.waiting_ns)));
   add_caveats(roofline, lines);
-  if (std::string hint = hint_to_inspect(trace, roofline); !hint.empty()) lines.push_back(std::move(hint));
+  if (std::string hint = hint_to_inspect(trace, roofline, /*includes_unknown=*/false); !hint.empty())
+    lines.push_back(std::move(hint));
   add_unknown_work(trace, roofline, lines);
   return lines;
 }

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <bit>
+#include <cmath>
+#include <vector>
 
 #include "analyzer/base/text.h"
 #include "analyzer/sources/spool/bytes.h"

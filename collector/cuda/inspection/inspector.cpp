@@ -52,7 +52,7 @@ class Inspector {
     all_.forget_launch(call.correlationId);
     stand_in_ = all_.usual_record(*launched_);
     stand_in_.correlationId = call.correlationId;
-    stand_in_.streamId = number_of_stream(launch.stream, call).value_or(uint32_t{stand_in_.streamId});
+    if (const auto stream = number_of_stream(launch.stream, call)) stand_in_.streamId = *stream;
     const auto now_ns = static_cast<uint64_t>(spool::now_ns());
     stand_in_.end += now_ns - stand_in_.start;
     stand_in_.start = now_ns;
