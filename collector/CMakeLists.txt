@@ -1,4 +1,4 @@
-add_library(ridgeline_spool STATIC spool/native_sites.cpp spool/open_operator.cpp spool/pager.cpp spool/segment.cpp
+add_library(ridgeline_spool STATIC spool/beats.cpp spool/native_sites.cpp spool/open_operator.cpp spool/pager.cpp spool/segment.cpp
   spool/session.cpp spool/stream.cpp spool/shut_out.cpp spool/thread.cpp spool/thread_clock.cpp spool/transient_thread.cpp)
 ridgeline_expose_headers(ridgeline_spool PUBLIC collector/spool)
 ridgeline_compile_together(ridgeline_spool)

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "schemas/anomalies.h"
+#include "schemas/beats.h"
 #include "schemas/number_types.h"
 #include "schemas/vocabulary.h"
 
@@ -75,10 +76,14 @@ struct Control {
   std::atomic<bool> disk_is_full{false};  // the cause of Phase::full, if that is not --max-size
   // Set from kArmingNs before a window opens until it is saved. Without it, collectors may take their hooks out.
   std::atomic<bool> is_armed{false};
-  std::atomic<uint32_t> window{0};              // counts them
-  std::atomic<int32_t> open_capture_ranges{0};  // processes between cudaProfilerStart and cudaProfilerStop
+  std::atomic<uint32_t> window{0};  // counts them
+  // Processes between cudaProfilerStart and cudaProfilerStop, or in the steps that are wanted.
+  std::atomic<int32_t> open_capture_ranges{0};
   std::atomic<int64_t> first_capture_ns{kUnknown};
   std::atomic<int64_t> last_capture_end_ns{kUnknown};
+  std::atomic<WantedBeats> wanted_beats{WantedBeats::none};
+  std::atomic<uint64_t> step_range{0};  // the key of --step's name, or 0
+  std::atomic<bool> is_gated_by_steps{false};
   std::atomic<int64_t> free_bytes{kForever};  // what new segments may still take
   std::atomic<uint32_t> loaded_collectors{0};
   // Segments beyond the difference and those in the folder were deleted by someone else.
@@ -89,29 +94,31 @@ struct Control {
   // The CUDA devices on which a context was made, by a hash of their identity. Only these are worth sampling.
   std::array<std::atomic<uint64_t>, 64> used_devices{};
 
-  static uint64_t key_of_device(std::string_view identity) {
+  static uint64_t key_of(std::string_view text) {
     uint64_t key = 0;
-    for (const char c : identity) key = key * 131 + static_cast<uint8_t>(c);
+    for (const char c : text) key = key * 131 + static_cast<uint8_t>(c);
     return key | 1;
   }
   void announce_device(std::string_view identity) {
-    const uint64_t key = key_of_device(identity);
+    const uint64_t key = key_of(identity);
     for (std::atomic<uint64_t>& slot : used_devices) {
       if (uint64_t held = 0; slot.compare_exchange_strong(held, key) || held == key) return;
     }
   }
   [[nodiscard]] bool uses_device(std::string_view identity) const {
-    return std::ranges::any_of(used_devices, [key = key_of_device(identity)](const auto& slot) { return slot == key; });
+    return std::ranges::any_of(used_devices, [key = key_of(identity)](const auto& slot) { return slot == key; });
   }
 
   void close() {
     is_armed = false;
+    wanted_beats = WantedBeats::none;
     phase = Phase::closed;
   }
   [[nodiscard]] bool recording() const {
     const Phase now = phase.load(std::memory_order_relaxed);
     return (now == Phase::recording || now == Phase::full) &&
-           (needs_capture_range == 0 || open_capture_ranges.load(std::memory_order_relaxed) > 0);
+           ((needs_capture_range == 0 && !is_gated_by_steps.load(std::memory_order_relaxed)) ||
+            open_capture_ranges.load(std::memory_order_relaxed) > 0);
   }
 };
 static_assert(kAnomalyCount <= 64 && std::atomic<int64_t>::is_always_lock_free);

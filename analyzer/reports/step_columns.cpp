@@ -49,7 +49,8 @@ Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>
         .add("p95_ns", of_main(main.p95_ns))
         .add("recording_ns", of_main(main.mean(main.recording_ns)))
         .add("unrecorded_step_ns", of_main(main.unrecorded_median_ns))
-        .add("unrecorded_basis", of_main(std::string("estimated")))
+        .add("unrecorded_basis",
+             of_main(std::string(has_main && run->main()->timed_steps > 0 ? "measured" : "estimated")))
         .add("memory_growth_bytes", growth ? Value(growth->bytes_per_step) : Value())
         .add("phases", phases_cell(whole, utilisations));
     add_utilisation(row, utilisations, has_main ? std::optional(main.last.activity) : std::nullopt);

@@ -57,7 +57,6 @@ WarmUp warm_up_of(const Label& label, const std::string& name) {
 }
 
 Cue cue_of(const Label& label, const std::string& name) {
-  static const Pattern kUsualNames("^([Tt]rain(ing)?.?)?([Ss]tep|[Ii]ter(ation)?|[Bb]atch)$");
   if (label.kind == SliceKind::overhead) return name == spool::kRecordingResumed ? Cue::resumed : Cue::none;
   if (label.kind == SliceKind::call) return Cue::none;
   for (const auto& [meaning, cue] : {std::pair{Meaning::step_marker, Cue::step},
@@ -67,7 +66,7 @@ Cue cue_of(const Label& label, const std::string& name) {
                                      {Meaning::saving, Cue::saving}}) {
     if (means(name, meaning)) return cue;
   }
-  const bool is_usual = label.kind == SliceKind::range && kUsualNames.is_in(std::string(without_number(name)));
+  const bool is_usual = label.kind == SliceKind::range && is_usual_step_name(name);
   return is_usual ? Cue::usual_step_name : Cue::none;
 }
 

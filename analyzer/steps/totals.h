@@ -42,7 +42,6 @@ struct GroupTotals {
   int64_t unrecorded_median_ns = 0;
 
   [[nodiscard]] int64_t mean(int64_t total) const;
-  // An estimate of the mean step without a profiler.
   [[nodiscard]] int64_t unrecorded_mean_ns() const { return mean(ledger.span_ns() - recording_ns); }
   [[nodiscard]] const StepFinder& finder() const { return step_finders().at(last.finder); }
   [[nodiscard]] bool repeats() const { return finder().marking != Marking::none; }
@@ -57,6 +56,7 @@ struct StepGroup : GroupTotals {
   // Up to a few hundred, shortest first. The longer a step, the likelier it is among them, and its weight makes up for
   // that. So a rare stall is neither missed nor overrated.
   std::vector<WeightedStep> sample;
+  int64_t timed_steps = 0;  // with tracing off; if there are none, what recording added is an estimate
 };
 
 struct StepTotals : RunTotals {

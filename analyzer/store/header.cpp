@@ -12,7 +12,11 @@ namespace {
 constexpr size_t kLongestDetail = 2000;
 
 constexpr std::array kTextKeys{std::pair{"source", &Header::source}, std::pair{"command", &Header::command},
-                               std::pair{"declared_work", &Header::declared_work}, std::pair{"spool", &Header::spool}};
+                               std::pair{"declared_work", &Header::declared_work}, std::pair{"spool", &Header::spool},
+                               std::pair{"step_range", &Header::step_range}};
+constexpr std::array kTimedKeys{std::pair{"timed_steps", &TimedSteps::count},
+                                std::pair{"timed_unrecorded_ns", &TimedSteps::unrecorded_ns},
+                                std::pair{"timed_recorded_ns", &TimedSteps::recorded_ns}};
 constexpr std::array kNumberKeys{std::pair{"origin_unix_ns", &Header::origin_unix_ns},
                                  std::pair{"start_ns", &Header::start_ns},
                                  std::pair{"end_ns", &Header::end_ns},
@@ -168,6 +172,9 @@ void save(const Header& header, const Database& database) {
   for (const auto& [key, field] : kNumberKeys) {
     if (known(header.*field)) meta.with(key, header.*field).step();
   }
+  for (const auto& [key, field] : kTimedKeys) {
+    if (known(header.timed_steps.*field)) meta.with(key, header.timed_steps.*field).step();
+  }
   Statement anomaly(database, "INSERT INTO anomaly_counts VALUES (?,?,?,?,nullif(?,''))");
   for (const Warning& warning : header.warnings) {
     anomaly.with(warning.code, warning.count, int64_t{warning.is_loss}, warning.message, warning.detail).step();
@@ -184,6 +191,8 @@ Header load_header(const Database& database) {
   Statement meta(database, "SELECT value FROM meta WHERE key = ?");
   for (const auto& [key, field] : kTextKeys) header.*field = meta.with(key).step() ? meta.text(0) : "";
   for (const auto& [key, field] : kNumberKeys) header.*field = meta.with(key).step() ? meta.integer(0) : kUnknown;
+  for (const auto& [key, field] : kTimedKeys)
+    header.timed_steps.*field = meta.with(key).step() ? meta.integer(0) : kUnknown;
   Statement anomalies(database, "SELECT * FROM anomaly_counts ORDER BY is_loss DESC, rowid");
   while (anomalies.step()) {
     header.warnings.push_back({std::string(anomalies.text(0)), anomalies.integer(1), anomalies.integer(2) == 1,

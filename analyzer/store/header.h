@@ -71,6 +71,13 @@ struct Lane {
 
 constexpr int64_t bit(SliceKind kind) { return int64_t{1} << static_cast<int64_t>(kind); }
 
+// What the clock of `prof-run --steps` saw. A turn of that clock need not be a step of the trace.
+struct TimedSteps {
+  int64_t count = kUnknown;          // of the turns that were timed with tracing off
+  int64_t unrecorded_ns = kUnknown;  // their median
+  int64_t recorded_ns = kUnknown;    // that of the turns in the trace
+};
+
 struct Header {
   std::string source;  // "recording", or the format that was imported
   int64_t origin_unix_ns = kUnknown;
@@ -79,6 +86,8 @@ struct Header {
   std::string command;
   int64_t exit_status = kUnknown;
   std::string declared_work;  // JSON, from prof-run --work
+  std::string step_range;     // from prof-run --step
+  TimedSteps timed_steps;
   int64_t derived_version = kDerivedVersion;
   int64_t finished = kUnknown;  // 1 once every event and tile is in
 

@@ -11,11 +11,14 @@ namespace ridgeline::cuda {
 
 inline constexpr CUpti_CallbackId kIdsToSearch = 2048;
 
-// Call for each function that may be switched, before any is.
-void add_switch(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+// Each includes those before it.
+enum class Hearing { least, cheap_beats, all_beats, all };
+
+// Call for each function that may be switched, before any is. It is heard from `from` on.
+void add_switch(CUpti_CallbackDomain domain, CUpti_CallbackId id, Hearing from);
 // One thread at a time.
-void switch_callbacks(CUpti_SubscriberHandle subscriber, bool wanted);
+void switch_callbacks(CUpti_SubscriberHandle subscriber, Hearing wanted);
 // Call in every callback of a function that has a switch.
-void follow_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site);
+void follow_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site, Hearing from);
 
 }  // namespace ridgeline::cuda

@@ -16,7 +16,7 @@
 #include "collector/cuda/libraries/hooks.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/cuda/stream_waits.h"
-#include "collector/spool/session.h"
+#include "collector/spool/beats.h"
 #include "collector/spool/thread.h"
 #include "schemas/cuda_calls.h"
 
@@ -44,6 +44,7 @@ struct Function {
   Effect effect = Effect::none;
   Launch (*read_launch)(const void* parameters) = nullptr;  // if it is one of the driver's launches
   EventUse event_use = EventUse::none;
+  Hearing heard_from = Hearing::all;
 };
 
 struct Functions {
@@ -112,6 +113,23 @@ decltype(Function::read_launch) launch_reader_of(std::string_view name) {
   if (name == "cuLaunchKernel") return launch_in<cuLaunchKernel_params>;
   if (name == "cuLaunchCooperativeKernel") return launch_in<cuLaunchCooperativeKernel_params>;
   return name == "cuLaunchKernelEx" ? launch_in<cuLaunchKernelEx_params> : nullptr;
+}
+
+// A stream's synchronisation is no cheap beat, since PyTorch has one after each tensor that it loads.
+Hearing hearing_of(std::string_view name) {
+  if (name.starts_with("cuMemcpyDtoH") || name == "cuCtxSynchronize" || name == "cuGraphLaunch")
+    return Hearing::cheap_beats;
+  return launch_reader_of(name) != nullptr ? Hearing::all_beats : Hearing::all;
+}
+
+void beat_after(const Function& function, const CUpti_CallbackData& call) {
+  if (function.read_launch != nullptr)
+    return spool::beat_after_launch(reinterpret_cast<uintptr_t>(function.read_launch(call.functionParams).function));
+  const uint64_t graph =
+      function.role == CallRole::graph_launch
+          ? reinterpret_cast<uintptr_t>(static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph)
+          : 0;
+  spool::beat(spool::BeatSource::wait, spool::mixed_key(function.name.hash + graph, python_place()));
 }
 
 void start_capture_range() {
@@ -248,10 +266,13 @@ void subscribe_to_calls(CUpti_SubscriberHandle subscriber) {
       const std::string_view name = without_version_suffixes(full_name);
       if (const std::optional<CallRole> role = role_of_cuda_call(name); role || effect_of(name) != Effect::none) {
         spool::immortal<Functions>().of(domain)[id] = {spool::HashedBytes(std::string(name)),
-                                                       role.value_or(CallRole::other), effect_of(name),
-                                                       launch_reader_of(name), event_use_of(name)};
+                                                       role.value_or(CallRole::other),
+                                                       effect_of(name),
+                                                       launch_reader_of(name),
+                                                       event_use_of(name),
+                                                       hearing_of(name)};
         if (effect_of(name) == Effect::none) {
-          add_switch(domain, id);
+          add_switch(domain, id, hearing_of(name));
         } else {
           cupti().enable_callback(1, subscriber, domain, id);
         }
@@ -260,17 +281,23 @@ void subscribe_to_calls(CUpti_SubscriberHandle subscriber) {
   }
 }
 
-void hear_all_calls(CUpti_SubscriberHandle subscriber, bool wanted) {
-  if ((subscription % 2 == 1) == wanted) return;
-  if (!wanted) trace_work(false);
-  ++subscription;
-  switch_callbacks(subscriber, wanted);
+void hear_wanted_calls(CUpti_SubscriberHandle subscriber) {
+  const bool wants_all = spool::control().is_armed;
+  if ((subscription % 2 == 1) != wants_all) {
+    if (!wants_all) trace_work(false);
+    ++subscription;
+  }
+  const spool::WantedBeats beats = spool::wanted_beats();
+  switch_callbacks(subscriber, wants_all                            ? Hearing::all
+                               : beats == spool::WantedBeats::all   ? Hearing::all_beats
+                               : beats == spool::WantedBeats::cheap ? Hearing::cheap_beats
+                                                                    : Hearing::least);
 }
 
 void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const Function& function = spool::immortal<Functions>().of(domain).at(id);
   if (function.name.bytes.empty()) return;
-  if (function.effect == Effect::none) follow_call(domain, id, call.callbackSite);
+  if (function.effect == Effect::none) follow_call(domain, id, call.callbackSite, function.heard_from);
   if (function.effect == Effect::start_capture_range) return start_capture_range();
   if (function.effect == Effect::end_capture_range) return end_capture_range();
   if (function.effect == Effect::start_library) return hook_new_libraries();
@@ -291,6 +318,7 @@ void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_Callb
     outermost.awaited = follow_event(function.event_use, call);
   if (outermost.function == &function && outermost.correlation == call.correlationId)
     leave(std::exchange(outermost, {}), api, call);
+  if (function.heard_from != Hearing::all && spool::wants_beats() && !may_capture()) beat_after(function, call);
 }
 
 // Instantiating a graph creates nodes too, but not inside a launch, nor inside an operator that is being captured.

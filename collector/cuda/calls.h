@@ -8,9 +8,9 @@ namespace ridgeline::cuda {
 
 // Chooses the calls by name, since their ids depend on CUPTI's release.
 void subscribe_to_calls(CUpti_SubscriberHandle subscriber);
-// Without this, only the calls that start libraries, allocate, capture or prepare graphs are heard, and the rest cost
-// nothing. One thread at a time.
-void hear_all_calls(CUpti_SubscriberHandle subscriber, bool wanted);
+// Outside a window, only the calls that start libraries, allocate, capture or prepare graphs are heard, and those that
+// the step clock wants. The rest cost nothing. One thread at a time.
+void hear_wanted_calls(CUpti_SubscriberHandle subscriber);
 
 void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 void on_graph_node_created(const CUpti_GraphData& graph);

@@ -14,6 +14,7 @@ struct FrameworkCollector {
 std::array<FrameworkCollector, 2> collectors;  // from the outermost
 std::atomic<void (*)(int)> count_pytorch_capture{nullptr};
 std::atomic<const spool::HashedBytes* (*)()> find_python_site{nullptr};
+std::atomic<uint64_t (*)()> find_python_place{nullptr};
 std::atomic<int> open_captures{0};
 
 template <class Function>
@@ -28,6 +29,7 @@ void find_framework_collectors() {
   resolve_once(collectors[0].describe_node, RTLD_DEFAULT, "ridgeline_torch_describe_node");
   resolve_once(count_pytorch_capture, RTLD_DEFAULT, "ridgeline_torch_count_capture");
   resolve_once(find_python_site, RTLD_DEFAULT, "ridgeline_torch_find_site");
+  resolve_once(find_python_place, RTLD_DEFAULT, "ridgeline_torch_place");
   // NVTX loads it only at a program's first range.
   static void* const nvtx = dlopen(path_of_collector("nvtx").c_str(), RTLD_NOW);
   if (nvtx == nullptr) return;
@@ -61,6 +63,11 @@ void describe_framework_node(std::string& levels) {
 const spool::HashedBytes* python_site() {
   const auto find = find_python_site.load(std::memory_order_relaxed);
   return find != nullptr ? find() : nullptr;
+}
+
+uint64_t python_place() {
+  const auto find = find_python_place.load(std::memory_order_relaxed);
+  return find != nullptr ? find() : 0;
 }
 
 std::string path_of_collector(std::string_view name) {

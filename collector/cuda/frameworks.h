@@ -19,6 +19,8 @@ void describe_framework_node(std::string& levels);
 // Where in Python the thread is; null if that is unknown. It may take the GIL, so do not call it from CUPTI's
 // callbacks.
 const spool::HashedBytes* python_site();
+// A hash of its Python stack, or 0. This one takes no GIL.
+uint64_t python_place();
 
 std::string path_of_collector(std::string_view name);
 

@@ -78,7 +78,7 @@ bool flush_finished_work() {
     stop_activities();
     life.cupti_usable = false;
   }
-  if (life.cupti_usable) hear_all_calls(life.subscriber, spool::control().is_armed);
+  if (life.cupti_usable) hear_wanted_calls(life.subscriber);
   if (life.cupti_usable) cupti().flush(0);
   return life.cupti_usable;
 }
@@ -134,7 +134,7 @@ void start() {
   }
   cupti().enable_callback(1, life.subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   subscribe_to_calls(life.subscriber);
-  hear_all_calls(life.subscriber, spool::control().is_armed);
+  hear_wanted_calls(life.subscriber);
   std::atexit(flush_at_exit);
   spool::run_periodically(kFlushPeriod, flush_finished_work);
 }

@@ -2,7 +2,8 @@ add_executable(prof-run check.cpp child.cpp companion.cpp environment.cpp job.cp
   file_size_limit.cpp missed_processes.cpp process_facts.cpp
   output_name.cpp remote.cpp result.cpp run.cpp saving_progress.cpp window.cpp window_recorder.cpp
   sampling/clock_samples.cpp sampling/host_sampler.cpp sampling/loaded_code.cpp sampling/python_stacks.cpp
-  sampling/sampled_process.cpp sampling/stretches.cpp sampling/symbol_table.cpp sampling/thread_status.cpp)
+  sampling/sampled_process.cpp sampling/stretches.cpp sampling/symbol_table.cpp sampling/thread_status.cpp
+  steps/rhythm.cpp steps/step_clock.cpp)
 ridgeline_expose_headers(prof-run PRIVATE collector/launcher)
 target_link_libraries(prof-run PRIVATE ridgeline_sources ridgeline_reports ridgeline_cupti_search CLI11::CLI11
   Threads::Threads ${DW_LIBRARY})

@@ -147,6 +147,8 @@ int Child::exit_status() const {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+bool Child::terminate() const { return !ended() && kill(pid_, SIGTERM) == 0; }
+
 void Child::say_if_abandoned(std::string words) {
   const std::lock_guard lock(mutex_);
   on_abandon_ = std::move(words);

@@ -52,6 +52,9 @@ class Child {
   // Whether SIGTERM has reached us, or ended the program.
   [[nodiscard]] bool terminated() const { return terminated_ || (ended() && fatal_signal() == SIGTERM); }
 
+  // Sends the program SIGTERM. Returns false if it has ended already.
+  [[nodiscard]] bool terminate() const;
+
   // That is, if signals end prof-run itself before the trace is saved.
   void say_if_abandoned(std::string words);
 

@@ -27,6 +27,7 @@ constexpr const char* kDescription =
     R"(Records what a PyTorch, CUDA or OpenCL program does, and says where the time went.
 
   prof-run -- python train.py                        writes train.profdb
+  prof-run --steps 20 -- python train.py             a long job: waits for steady steps, and records 20
   prof-run --delay 30s --duration 5s -- ./server     records five seconds; the program runs on
   prof-run --paused -- ./server                      records nothing until...
   prof-run --start PID; prof-run --stop PID          ...these, any number of times
@@ -39,7 +40,8 @@ constexpr const char* kDescription =
 
 struct UsageFormatter : CLI::Formatter {
   std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
-    return "Usage: prof-run [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n       prof-run --start PID [--duration T]\n       "
+    return "Usage: prof-run [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n       prof-run --start PID [--duration T | --steps "
+           "N]\n       "
            "prof-run --stop PID\n";
   }
 };
@@ -65,6 +67,15 @@ void add_options(CLI::App& app, Options& options, Errand& errand) {
   app.add_option("-o,--output", options.output, "The trace; %h is the host, %p prof-run's pid, %q{VAR} a variable")
       ->type_name("FILE");
   app.add_flag("-f,--force", options.force, "Replace the trace if it exists");
+  add_parsed("--steps", "N", "Wait with tracing off for steady steps, time some, and record the next N",
+             [&](const std::string& text) {
+               const char* end = text.data() + text.size();
+               if (std::from_chars(text.data(), end, options.steps).ptr != end || options.steps <= 0)
+                 throw Error("'{}' is not a number of steps. Give one such as 20.", text);
+             });
+  app.add_option("--step", options.step_range, "With --steps: the NVTX range or record_function that is a step")
+      ->type_name("NAME");
+  app.add_flag("--kill", options.kill, "End the program with SIGTERM once its --steps or --duration are saved");
   add_parsed("--delay", "T", "Start recording this long after the program, such as 30s",
              [&](const std::string& text) { options.delay_ns = parse_duration_ns(text, "s"); });
   add_parsed("--duration", "T", "Stop recording after this long; the program runs on",
@@ -131,6 +142,13 @@ size_t count_own_arguments(const CLI::App& app, const std::vector<std::string>& 
 
 void validate(const Options& options) {
   if (options.duration_ns == 0) throw Error("--duration must be more than zero.");
+  if (!options.step_range.empty() && options.steps == 0)
+    throw Error("--step names the range that --steps counts. Add --steps N, or give --step to prof-analyze.");
+  if (options.step_range.size() > kLongestStepRange) throw Error("--step takes at most {} bytes.", kLongestStepRange);
+  if (options.steps > 0 && options.capture_range)
+    throw Error("--steps and --capture-range each choose what is recorded. Give one or the other.");
+  if (options.kill && options.steps == 0 && options.duration_ns == kForever)
+    throw Error("--kill ends the program after its recording. Say when that is over, with --steps or --duration.");
   if (options.counter_interval_ns < 1000 || options.counter_interval_ns > 10'000'000)
     throw Error("--counter-interval must be from 1us to 10ms.");
   if (options.paused && options.delay_ns > 0)
@@ -152,15 +170,18 @@ int start_or_stop(const CLI::App& app, const Options& options, const Errand& err
   const std::string verb = starts ? "--start" : "--stop";
   for (const CLI::Option* given : app.parse_order()) {
     const std::string name = given->get_name();
-    if (name != verb && name != "--quiet" && (name != "--duration" || !starts))
+    if (name != verb && name != "--quiet" &&
+        ((name != "--duration" && name != "--steps" && name != "--step") || !starts))
       throw Error("{} cannot go with {}. Options of the recording belong to the prof-run that starts the program.",
                   name, verb);
   }
   if (!options.command.empty()) throw Error("{} runs no program. Start that with --paused.", verb);
-  const Answer answer = ask(starts ? errand.start : errand.stop,
-                            {.verb = starts ? Request::Verb::start : Request::Verb::stop,
-                             .duration_ns = options.duration_ns != kForever ? options.duration_ns : kUnknown,
-                             .width = terminal_width(STDERR_FILENO)});
+  Request request{.verb = starts ? Request::Verb::start : Request::Verb::stop,
+                  .duration_ns = options.duration_ns != kForever ? options.duration_ns : kUnknown,
+                  .width = terminal_width(STDERR_FILENO),
+                  .steps = options.steps};
+  std::ranges::copy(options.step_range, request.step_range.begin());
+  const Answer answer = ask(starts ? errand.start : errand.stop, request);
   if (!options.quiet) std::cerr << (starts ? "prof-run: recording.\n" : answer.text);
   std::cout << answer.trace.string() << '\n';
   return 0;

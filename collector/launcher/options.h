@@ -24,6 +24,9 @@ struct Options {
   bool paused = false;
   int64_t delay_ns = 0;
   int64_t duration_ns = kForever;
+  int64_t steps = 0;
+  std::string step_range;
+  bool kill = false;
   bool capture_range = false;
   int64_t max_bytes = kForever;
   fs::path scratch_folder = default_scratch_folder();

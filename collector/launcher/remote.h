@@ -8,12 +8,18 @@
 
 namespace ridgeline::launcher {
 
+inline constexpr size_t kLongestStepRange = 256;
+
 struct Request {
   enum class Verb : int32_t { start, stop };
   uint32_t version = spool::kVersion;
   Verb verb = Verb::start;
   int64_t duration_ns = kUnknown;  // of the window to start, if the request sets it
   size_t width = 0;                // of the terminal that shows the answer
+  int64_t steps = 0;
+  std::array<char, kLongestStepRange> step_range{};
+
+  [[nodiscard]] std::string range() const { return {step_range.begin(), std::ranges::find(step_range, '\0')}; }
 };
 
 struct Answer {

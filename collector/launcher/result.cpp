@@ -38,6 +38,11 @@ std::string why_no_work(const Options& options, const Header& header, const Outc
   if (value_or(header.exit_status, 0) != 0 && outcome.window_opened) {
     return fmt::format("The program failed, with status {}, before it ran any.", header.exit_status);
   }
+  if (options.steps > 0 && !outcome.capture_range_opened) {
+    return fmt::format("The program ended before {}. Record all of it, without --steps.",
+                       options.step_range.empty() ? "its steps had been steady for a second or two"
+                                                  : "the ranges that --step names had been steady for a second or two");
+  }
   if (!outcome.window_opened && !options.paused)
     return "The program ended before --delay had passed. Use a shorter one.";
   if (options.capture_range && !outcome.capture_range_opened) {

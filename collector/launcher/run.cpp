@@ -78,8 +78,10 @@ class RecordedProgram {
     tell_enclosing_recording();
     try {
       if (recording_) {
-        const int64_t opening_ns = options_.delay_ns > 0 ? control_.origin_ns + options_.delay_ns : kUnknown;
-        record(*recording_, child, {output_, opening_ns, options_.duration_ns}, control_.origin_ns);
+        const int64_t opening_ns = starts_later() ? control_.origin_ns + options_.delay_ns : kUnknown;
+        record(*recording_, child,
+               {output_, opening_ns, options_.duration_ns, std::nullopt, options_.steps, options_.step_range},
+               control_.origin_ns);
       } else if (!options_.quiet) {
         std::cerr << fmt::format("prof-run: paused. Record with `prof-run --start {0}` and `prof-run --stop {0}`.\n",
                                  getpid());
@@ -99,10 +101,13 @@ class RecordedProgram {
       if (std::optional<Caller> caller = listener_.next(kIdlePeriodNs))
         caller->answer({.text = "that prof-run has stopped recording for good: " + failure_});
     }
-    return {!failure_.empty() && child.exit_status() == 0 ? kOwnFailure : child.exit_status(), child.died_of_ctrl_c()};
+    const int status = has_killed_ ? 0 : child.exit_status();
+    return {!failure_.empty() && status == 0 ? kOwnFailure : status, child.died_of_ctrl_c()};
   }
 
  private:
+  [[nodiscard]] bool starts_later() const { return options_.delay_ns > 0 || options_.steps > 0; }
+
   [[nodiscard]] RecordingOptions options_for(const fs::path& trace, bool starts_with_program) const {
     return {.output = trace,
             .may_replace = options_.force,
@@ -118,8 +123,9 @@ class RecordedProgram {
       const Recording trial(spool_, options_for(next_window_name(options_, output_, 0).second, true));
       return;
     }
-    control_.is_armed = options_.delay_ns <= spool::kArmingNs;
-    if (options_.delay_ns == 0) control_.phase = spool::Phase::recording;
+    control_.is_armed = options_.delay_ns <= spool::kArmingNs && options_.steps == 0;
+    if (options_.steps > 0) control_.wanted_beats = spool::WantedBeats::cheap;
+    if (!starts_later()) control_.phase = spool::Phase::recording;
     if (options_.counters) {
       require_safe_output(output_, OutputKind::trace, options_.force);
       sampler_.emplace(options_, spool_.folder.path());
@@ -129,7 +135,7 @@ class RecordedProgram {
     Recording& recording = recording_.emplace(spool_, options_for(output_, true));
     windows_ = 1;
     // For a recovered trace, which never gets its window.
-    if (options_.delay_ns == 0 && !options_.capture_range) recording.header().cover(0);
+    if (!starts_later() && !options_.capture_range) recording.header().cover(0);
     for (const std::string& problem : sampler_ ? sampler_->problems() : std::vector<std::string>()) {
       recording.header().count(Anomaly::counters_unavailable, 1, problem);
       std::cerr << "prof-run: --counters: " + printable(problem) + " Recording the rest.\n";
@@ -141,9 +147,11 @@ class RecordedProgram {
     recording.keep();
     child.say_if_abandoned("\nprof-run: stopped. " + how_to_recover(recording));
     const fs::path wanted = recording.output();
-    Window window(std::move(plan), control_, listener_);
+    const bool is_endless = plan.steps == 0 && plan.duration_ns == kForever && !plan.starter;
+    Window window(std::move(plan), control_, listener_, spool_.folder.path());
     WindowRecorder recorder(window, recording, control_, child, *missed_, sampler_ ? &*sampler_ : nullptr, asked_ns);
     if (!options_.no_samples) recorder.sample_host();
+    if (is_endless && !options_.quiet) recorder.suggest_steps();
     stopper_ = recorder.record();
     const Outcome outcome = recorder.save(options_.quiet);
     child.say_if_abandoned("");
@@ -158,6 +166,7 @@ class RecordedProgram {
     print_result(options_, last_trace_, outcome);
     if (std::optional<Caller> stopper = std::exchange(stopper_, std::nullopt))
       stopper->answer({last_trace_, result_in_words(options_, last_trace_, outcome, stopper->request.width)});
+    has_killed_ = has_killed_ || (options_.kill && outcome.program_runs_on && child.terminate());
   }
 
   void record_on_request(Child& child) {
@@ -182,6 +191,9 @@ class RecordedProgram {
   }
 
   void start_window(Child& child, Caller starter) {
+    const Request request = starter.request;
+    if (const std::string refusal = refusal_of(request, control_); !refusal.empty())
+      return starter.answer({.text = refusal});
     const auto [number, trace] = next_window_name(options_, output_, windows_);
     Recording* recording = nullptr;
     try {
@@ -194,8 +206,14 @@ class RecordedProgram {
       recording->header().count(Anomaly::counters_unavailable, 1, "It samples only the first window.");
     const int64_t now_ns = spool::now_ns();
     control_.first_capture_ns = control_.open_capture_ranges > 0 ? now_ns : kUnknown;
-    const int64_t duration_ns = value_or(starter.request.duration_ns, options_.duration_ns);
-    record(*recording, child, {trace, now_ns + spool::kArmingNs, duration_ns, std::move(starter)}, now_ns);
+    const int64_t duration_ns = value_or(request.duration_ns, options_.duration_ns);
+    // One who asks for a time wants no steps.
+    const bool sets_length = request.steps > 0 || known(request.duration_ns);
+    record(
+        *recording, child,
+        {trace, now_ns + spool::kArmingNs, duration_ns, std::move(starter),
+         sets_length ? request.steps : options_.steps, request.range().empty() ? options_.step_range : request.range()},
+        now_ns);
   }
 
   const Options& options_;
@@ -208,6 +226,7 @@ class RecordedProgram {
   std::optional<Recording> recording_;
   std::optional<Caller> stopper_;
   int windows_ = 0;  // the last one's number
+  bool has_killed_ = false;
   fs::path last_trace_;
   std::string failure_;
 };

@@ -1,6 +1,7 @@
 #include "collector/launcher/window_recorder.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -47,6 +48,7 @@ std::optional<Caller> WindowRecorder::record() {
   end_.start_ns = has_opened_ ? window_.opened_ns() : end_.end_ns;
   end_.is_last = !known(window_.closed_ns());
   narrow_to_capture_range();
+  window_.describe_steps_in(recording_.header());
   if (host_sampler_) host_sampler_->finish(samples_);
   host_sampler_.reset();
   if (ended) note_how_it_ended();
@@ -82,7 +84,19 @@ void WindowRecorder::drain_and_sleep() {
     host_sampler_->move_to(samples_);
     recording_.add_samples(samples_);
   }
+  suggest_steps_if_large();
   if (recording_.drain() && child_.has_descendants()) child_.sleep(kDrainPeriodNs);
+}
+
+void WindowRecorder::suggest_steps_if_large() {
+  constexpr uintmax_t kLargeBytes = 1'000'000'000;
+  std::error_code error;
+  if (!may_suggest_steps_ || fs::file_size(recording_.partial(), error) < kLargeBytes || error) return;
+  may_suggest_steps_ = false;
+  std::cerr << fmt::format(
+      "prof-run: the trace has passed {}. `prof-run --stop {}` finishes it while the program runs on. Next time, "
+      "--steps 20 records only that many steady steps.\n",
+      format_bytes(kLargeBytes), getpid());
 }
 
 void WindowRecorder::wait_for_descendants() {

@@ -27,12 +27,14 @@ class WindowRecorder {
         recording_start_ns_(start_ns) {}
 
   void sample_host() { host_sampler_.emplace(control_); }
+  void suggest_steps() { may_suggest_steps_ = true; }
   // Returns when the window has closed or the program has ended, with whoever asked for it to stop.
   std::optional<Caller> record();
   Outcome save(bool quiet);
 
  private:
   void drain_and_sleep();
+  void suggest_steps_if_large();
   void wait_for_descendants();
   void note_how_it_ended();
   void wait_for_work_in_flight();
@@ -48,6 +50,7 @@ class WindowRecorder {
   std::optional<HostSampler> host_sampler_;
   SamplesByPid samples_;  // that the trace has not taken yet
   RecordingEnd end_;
+  bool may_suggest_steps_ = false;
   bool has_opened_ = false;
   bool waited_for_descendants_ = false;
 };

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "collector/nvtx/operators.h"
-#include "collector/spool/session.h"
+#include "collector/spool/beats.h"
 #include "collector/spool/thread.h"
 
 namespace ridgeline::nvtx {
@@ -138,6 +138,7 @@ void mark(Domain& domain, const Annotation& annotation) {
 int push(Domain& domain, const Annotation& annotation) {
   std::vector<OpenPush>& open = open_pushes(domain);
   const Scope scope = scope_of(domain, annotation);
+  if (scope == Scope::plain || scope == Scope::program) spool::beat_at_start_of_range(annotation.message);
   const bool is_range = spool::recording() && scope != Scope::instruction && scope != Scope::part_of_instruction;
   open.push_back({is_range ? write_begin(domain, annotation, SpanKind::range, push_key(domain)) : 0, scope});
   enter_scope(scope, annotation);
@@ -159,6 +160,7 @@ int pop(const Domain& domain, const Annotation& annotation) {
 
 uint64_t start_range(Domain& domain, const Annotation& annotation) {
   const uint64_t id = spool::immortal<Names>().next_range++;
+  spool::beat_at_start_of_range(annotation.message);
   if (!spool::recording()) return id | kUnrecordedBit;
   write_begin(domain, annotation, SpanKind::process_range, static_cast<int64_t>(id));
   return id;

@@ -5,6 +5,7 @@
 #include "collector/opencl/commands.h"
 #include "collector/opencl/memory.h"
 #include "collector/opencl/programs.h"
+#include "collector/spool/beats.h"
 
 namespace ridgeline::opencl {
 namespace {
@@ -144,12 +145,15 @@ Work describe_launch(cl_kernel handle, const Queue& queue, LaunchShape shape) {
 cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                      const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
                      cl_event* program_event) {
-  return enqueue(
+  const cl_int status = enqueue(
       "clEnqueueNDRangeKernel", CallRole::launch, queue, {waits, wait_list}, program_event,
       [&](cl_event* event) {
         return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
       },
       [&](const Queue& state) { return describe_launch(kernel, state, shape_of(dimensions, global, local)); });
+  if (spool::wants_beats() && status == CL_SUCCESS)
+    spool::guarded([&] { spool::beat_after_launch(spool::Control::key_of(kernel_of(kernel)->name)); });
+  return status;
 }
 
 cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint waits, const cl_event* wait_list,

@@ -15,7 +15,11 @@ bool attach(Collector collector);
 [[gnu::visibility("hidden")]] inline Control* shared_control = nullptr;
 inline Control& control() { return *shared_control; }
 const std::string& directory();
-inline bool recording() { return control().recording(); }
+// False while --steps waits for this process to begin its steps, and once it has done them.
+bool is_in_own_steps();
+inline bool recording() {
+  return control().recording() && (!control().is_gated_by_steps.load(std::memory_order_relaxed) || is_in_own_steps());
+}
 // Every collector then stops at one moment, and costs the program nothing more.
 bool close_if_launcher_died();
 

@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
-#include "collector/spool/session.h"
+#include <utility>
+
+#include "collector/spool/beats.h"
 #include "collector/spool/transient_thread.h"
 #include "collector/torch/capture_stack.h"
 
@@ -16,11 +18,18 @@ struct Dormancy {
   Libtorch libtorch{};
   std::vector<uint64_t> observers;  // none once it is forbidden
   std::atomic<bool> is_watched{false};
+  bool hears_annotations = true;
 
-  void set_dormant(bool may_sleep) const {
-    if (ridgeline_torch_is_dormant.exchange(may_sleep) == may_sleep) return;
-    for (const uint64_t observer : observers)
-      (may_sleep ? libtorch.disable_observer : libtorch.enable_observer)(observer);
+  void set_dormant(bool may_sleep) {
+    if (observers.empty()) return;
+    const auto turn = [&](uint64_t observer, bool on) {
+      (on ? libtorch.enable_observer : libtorch.disable_observer)(observer);
+    };
+    if (ridgeline_torch_is_dormant.exchange(may_sleep) != may_sleep)
+      std::for_each(observers.begin(), observers.end() - 1, [&](uint64_t observer) { turn(observer, !may_sleep); });
+    const bool wants_annotations = !may_sleep || spool::wants_beats();
+    if (std::exchange(hears_annotations, wants_annotations) != wants_annotations)
+      turn(observers.back(), wants_annotations);
   }
 
   void watch(spool::TransientThread::Lock& lock) {

@@ -11,6 +11,7 @@ extern "C" std::atomic<bool> ridgeline_torch_is_dormant;
 
 namespace ridgeline::torch {
 
+// The last observer is that of annotations, which stays while the step clock runs.
 void allow_dormancy(const Libtorch& libtorch, std::vector<uint64_t> observers);
 // Before libtorch's own state is destroyed.
 void forbid_dormancy();

@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "collector/spool/session.h"
+#include "collector/spool/beats.h"
 #include "collector/spool/thread.h"
 #include "collector/torch/capture_stack.h"
 #include "collector/torch/collections.h"
@@ -129,6 +129,15 @@ extern "C" const spool::HashedBytes* ridgeline_torch_find_site() {
   const spool::HashedBytes* site = nullptr;
   if (torch::readable_python_thread() != nullptr) spool::guarded([&] { site = torch::site_of_thread(); });
   return site;
+}
+
+extern "C" uint64_t ridgeline_torch_place() { return torch::place_of_thread(); }
+
+extern "C" int ridgeline_torch_wants_beats() { return spool::wants_beats() ? 1 : 0; }
+
+// So that the step clock waits for its steps.
+extern "C" void ridgeline_torch_announce_optimizer() {
+  spool::guarded([] { spool::beat(spool::BeatSource::optimizer, static_cast<uint64_t>(spool::now_ns())); });
 }
 
 extern "C" int64_t ridgeline_torch_put_document(const char* text) {

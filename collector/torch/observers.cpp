@@ -2,13 +2,15 @@
 
 #include <pthread.h>
 
-#include "collector/spool/session.h"
+#include "collector/spool/beats.h"
 #include "collector/spool/thread.h"
 #include "collector/torch/call_reader.h"
 #include "collector/torch/capture_stack.h"
 #include "collector/torch/dormancy.h"
 #include "collector/torch/large_integers.h"
+#include "collector/torch/python_stack.h"
 #include "collector/torch/site_finder.h"
+#include "collector/torch/stack_fingerprint.h"
 
 namespace ridgeline::torch {
 namespace {
@@ -21,6 +23,8 @@ constexpr std::string_view kKernelMark = "ridgeline.kernel:";
 constexpr std::string_view kTritonMark = "ridgeline.triton:";
 constexpr std::string_view kCompileMark = "ridgeline.compile:";
 constexpr std::string_view kAutotuneMark = "ridgeline.autotune:";
+
+constexpr std::string_view kOptimizerStep = "Optimizer.step#";
 
 struct Observing {
   Libtorch libtorch;
@@ -140,6 +144,8 @@ ContextPointer on_start(const Call& call) noexcept {
   spool::guarded([&] {
     ThreadState& state = enter_observer();
     const std::string_view name = observing->libtorch.name_of(&call);
+    if (kKind == OperatorKind::annotation && !name.starts_with(kMark) && !name.starts_with("Optimizer."))
+      spool::beat_at_start_of_range(name);
     if (kKind == OperatorKind::annotation && name.starts_with(kMark)) {
       context = begin_marked(state, call, name);
     } else if (!state.is_muted()) {
@@ -176,6 +182,17 @@ void on_end(const Call& call, Context* context) noexcept {
   });
 }
 
+// A step ends with its optimiser's. The stack tells apart optimisers that take turns.
+void on_annotation_end(const Call& call, Context* context) noexcept {
+  on_end(call, context);
+  if (!spool::wants_beats()) return;
+  spool::guarded([&] {
+    const std::string_view name = observing->libtorch.name_of(&call);
+    if (name.starts_with(kOptimizerStep))
+      spool::beat(spool::BeatSource::optimizer, spool::mixed_key(spool::Control::key_of(name), place_of_thread()));
+  });
+}
+
 }  // namespace
 
 void observe(const Libtorch& libtorch, const Layout& layout) {
@@ -187,14 +204,19 @@ void observe(const Libtorch& libtorch, const Layout& layout) {
     has_seen = false;
     current = nullptr;
   });
-  const auto add = [&](decltype(Observer::start) start, std::initializer_list<Scope> scopes) {
-    Observer observer{.start = start, .end = on_end};
-    for (const Scope scope : scopes) observer.scopes.at(scope) = true;
+  const auto add = [&](decltype(Observer::start) start, Scope scope) {
+    Observer observer{.start = start, .end = scope == kUserScope ? on_annotation_end : on_end};
+    observer.scopes.at(scope) = true;
     return libtorch.add_global_observer(observer);
   };
-  allow_dormancy(libtorch, {add(on_start<OperatorKind::op>, {kOperatorScope}), add(on_script_start, {kScriptScope}),
-                            add(on_start<OperatorKind::backward_node>, {kBackwardScope}),
-                            add(on_start<OperatorKind::annotation>, {kUserScope})});
+  allow_dormancy(libtorch, {add(on_start<OperatorKind::op>, kOperatorScope), add(on_script_start, kScriptScope),
+                            add(on_start<OperatorKind::backward_node>, kBackwardScope),
+                            add(on_start<OperatorKind::annotation>, kUserScope)});
+}
+
+uint64_t place_of_thread() {
+  const void* thread = readable_python_thread();
+  return thread != nullptr ? fingerprint_of_stack(thread).value_or(0) : 0;
 }
 
 bool is_in_operator() {

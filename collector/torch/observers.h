@@ -12,6 +12,8 @@ namespace ridgeline::torch {
 void observe(const Libtorch& libtorch, const Layout& layout);
 
 bool has_seen_operators();
+// A hash of its Python stack, or 0. It needs no GIL.
+uint64_t place_of_thread();
 bool is_in_operator();
 
 // Between these, a Triton kernel is launched and only then marked, so that the GPU does not wait for its description.

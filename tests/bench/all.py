@@ -42,6 +42,10 @@ BENCHMARKS = {
     "pytorch": (MODELS_ON_A_GPU, ["record_torch.py", WORKLOADS]),
     "gpu_bound": (MODELS_ON_A_GPU, ["gpu_bound.py", WORKLOADS]),
     "paused": (["PyTorch", "transformers"], ["paused.py", "cuda" if HAS_GPU else "cpu"]),
+    "step_window": (
+        [*MODELS_ON_A_GPU, "transformers"],
+        ["step_window.py", ".", "llama_generate", "lenet", "jax_train"],
+    ),
     "advice": (MODELS_ON_A_GPU, ["advice.py", WORKLOADS, "traces"]),
     "unseen_models": (["an NVIDIA GPU", "timm"], ["unseen_models.py", "."]),
     "inspecting": ([*MODELS_ON_A_GPU, "Nsight Compute"], ["inspecting.py", "."]),

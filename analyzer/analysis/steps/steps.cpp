@@ -13,7 +13,12 @@
 namespace ridgeline {
 namespace {
 
-// A name comes before a pattern, and may leave off a closing number.
+// It may leave off a closing number.
+NameTest test_for_name(const std::string& wanted) {
+  return [wanted](std::string_view name) { return name == wanted || without_number(name) == wanted; };
+}
+
+// A name comes before a pattern.
 NameTest test_for_ranges(const Trace& trace, const std::string& wanted) {
   std::set<Id> names;
   for (const auto& [key, totals] : Selection(trace, {}).slice_totals(~int64_t{0}, Medians::unneeded))
@@ -21,7 +26,7 @@ NameTest test_for_ranges(const Trace& trace, const std::string& wanted) {
   const auto finds_any = [&](const NameTest& test) {
     return std::ranges::any_of(names, [&](Id name) { return test(trace.text(name)); });
   };
-  NameTest test = [wanted](std::string_view name) { return name == wanted || without_number(name) == wanted; };
+  NameTest test = test_for_name(wanted);
   if (finds_any(test)) return test;
   const auto refusal = [&](std::string_view more) {
     return Error("the trace has no range named '{}'{}. `prof-analyze ranges` lists those it has.", wanted, more);
@@ -44,7 +49,15 @@ ProcessSteps::ProcessSteps(const Selection& selection, Id process, StepOptions o
       process_(process),
       options_(std::move(options)),
       totals_(stored_totals(trace().database(), trace().header(), process)) {
-  if (options_.marker) find_named_steps(*options_.marker);
+  const Header& header = trace().header();
+  if (options_.marker) {
+    find_named_steps(*options_.marker);
+  } else if (!header.step_range.empty()) {
+    find_steps_like(test_for_name(header.step_range));
+    if (totals_.steps == 0) found_now_.reset(), totals_ = stored_totals(trace().database(), header, process);
+  }
+  cost_ = MeasuredCost::of(header.timed_steps, totals_);
+  if (cost_) cost_->apply_to_whole(totals_);
   if (options_.first > std::max<int64_t>(totals_.steps, 1))
     throw Error("there is no step {}: the trace has {}.", options_.first, counted(totals_.steps, "step"));
   if (!is_whole_run()) add_up_selected();
@@ -61,7 +74,11 @@ void ProcessSteps::find_named_steps(const std::string& name) {
       found->finder().name == std::string_view(step_finders().front().name) &&
       without_number(trace().text(found->last.marker)) == name)
     return;
-  const CutOptions cutting{test_for_ranges(trace(), name), options_.omits_gaps};
+  find_steps_like(test_for_ranges(trace(), name));
+}
+
+void ProcessSteps::find_steps_like(NameTest is_step) {
+  const CutOptions cutting{std::move(is_step), options_.omits_gaps};
   found_now_ = std::make_unique<Database>();
   create_step_blocks(*found_now_);
   find_steps_in(trace(), process_, cutting, *found_now_);
@@ -78,6 +95,7 @@ void ProcessSteps::add_up_selected() {
     if (step->part == 0) phases_ns.at(static_cast<size_t>(step->phase())) += length_of(intersection(step->run, time));
   }
   const StepTotals whole = std::exchange(totals_, std::move(adder).totals());
+  if (cost_) cost_->mark(totals_);
   for (StepGroup& group : totals_.groups) {
     for (const StepGroup& same : whole.groups) {
       if (options_.phase && same.count == group.count && same.last.number == group.last.number)
@@ -143,7 +161,10 @@ const Step* ProcessSteps::Cursor::next_overlapping() {
     const bool is_beyond = !step->is_step() && last_number_ == options.last;
     if (options.names_steps() && (last_number_ < options.first || is_beyond)) continue;
     if (step->run.to < filter.time.from || (options.phase && step->phase() != *options.phase)) continue;
-    if (!filter.range || (step->is_step() && run_.selection_->has_range_in(run_.process_, step->host))) return step;
+    if (filter.range && (!step->is_step() || !run_.selection_->has_range_in(run_.process_, step->host))) continue;
+    if (!run_.cost_) return step;
+    run_.cost_->apply_to(measured_ = *step);
+    return &measured_;
   }
   return nullptr;
 }

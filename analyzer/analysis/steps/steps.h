@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "analyzer/analysis/steps/measured_cost.h"
 #include "analyzer/query/selection.h"
 #include "analyzer/steps/stored_steps.h"
 
@@ -48,12 +49,14 @@ class ProcessSteps {
     const ProcessSteps& run_;
     StepCursor stored_;
     int64_t last_number_ = 0;
+    Step measured_;
     size_t stand_ins_given_ = 0;
   };
 
  private:
   [[nodiscard]] const Database& database() const { return found_now_ ? *found_now_ : trace().database(); }
   void find_named_steps(const std::string& name);
+  void find_steps_like(NameTest is_step);
   void add_up_selected();
   void make_time_one_step();
 
@@ -63,6 +66,7 @@ class ProcessSteps {
   std::unique_ptr<Database> found_now_;  // if the trace's own steps are not the wanted ones
   std::vector<Step> stand_ins_;          // the selected time as one step, if it holds none
   StepTotals totals_;
+  std::optional<MeasuredCost> cost_;
 };
 
 // Of the first process that works; nothing if none does.

@@ -47,10 +47,6 @@ std::string_view without_prefix(std::string_view name, Meaning meaning) {
   return pattern != nullptr && pattern->place == NamePattern::Place::start ? name.substr(pattern->text.size()) : name;
 }
 
-std::string_view without_number(std::string_view name) {
-  return name.substr(0, name.find_last_not_of("0123456789#_ :") + 1);
-}
-
 Pass pass_opened_by(std::string_view name) {
   if (means(name, Meaning::builtin)) return Pass::forward;
   if (means(name, Meaning::optimizer)) return Pass::optimizer;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/model/frameworks/framework.h"
+#include "schemas/step_names.h"
 #include "schemas/vocabulary.h"
 
 namespace ridgeline {
@@ -14,9 +15,6 @@ inline bool means(std::string_view name, Meaning meaning) { return pattern_of(na
 
 // The name without the start that gives it this meaning, as "mm" is of a builtin; all of it if it has none.
 std::string_view without_prefix(std::string_view name, Meaning meaning);
-
-// "step" for "step #12".
-std::string_view without_number(std::string_view name);
 
 // `forward` if an operator or annotation of this name leaves the pass as it was.
 Pass pass_opened_by(std::string_view name);

@@ -15,14 +15,17 @@ namespace {
 // Beyond this share of a step, the recording's cost is taken out of what people are told.
 constexpr double kNoticeableRecording = 0.03;
 
-bool is_estimated(const StepGroup& group) {
-  return known(group.last.device) && group.recording_ns > share_of(group.ledger.span_ns(), kNoticeableRecording);
+bool is_measured(const StepGroup& group) { return group.timed_steps > 0; }
+
+bool leaves_out_recording(const StepGroup& group) {
+  return is_measured(group) ||
+         (known(group.last.device) && group.recording_ns > share_of(group.ledger.span_ns(), kNoticeableRecording));
 }
 
 // The recording's cost is part of the time in which the device waits for the host.
 Ledger ledger_to_tell(const StepGroup& group) {
   Ledger ledger = group.ledger;
-  if (!is_estimated(group)) return ledger;
+  if (!leaves_out_recording(group)) return ledger;
   const double share =
       static_cast<double>(group.recording_ns) / static_cast<double>(std::max<int64_t>(ledger.dispatch_ns(), 1));
   for (const IdleCause cause : {IdleCause::launch, IdleCause::operators, IdleCause::host_other})
@@ -65,22 +68,24 @@ std::string utilisation_in_words(const StepGroup& group, const Utilisations& uti
 
 std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
   const Ledger ledger = ledger_to_tell(group);
-  const char* about = is_estimated(group) ? "about " : "";
-  const int64_t median_ns = is_estimated(group) ? group.unrecorded_median_ns : group.median_ns;
+  const char* about = leaves_out_recording(group) && !is_measured(group) ? "about " : "";
+  const int64_t median_ns = leaves_out_recording(group) ? group.unrecorded_median_ns : group.median_ns;
   const int64_t mean_ns = group.mean(ledger.span_ns());
   // Shares are of all the steps' time, which a few long ones can make quite unlike the median step.
   const bool is_skewed = 4 * mean_ns > 5 * median_ns;
-  const std::string start =
-      fmt::format("{} {}takes {}{}{}{}", subject_of(run, group), is_skewed ? "usually " : "", about,
-                  format_duration(median_ns), is_estimated(group) ? " without the profiler (estimated)" : "",
-                  is_skewed ? fmt::format(", but {} on average", format_duration(mean_ns)) : "");
+  const std::string start = fmt::format("{} {}takes {}{}{}{}", subject_of(run, group), is_skewed ? "usually " : "",
+                                        about, format_duration(median_ns),
+                                        is_measured(group)            ? " without the profiler (measured)"
+                                        : leaves_out_recording(group) ? " without the profiler (estimated)"
+                                                                      : "",
+                                        is_skewed ? fmt::format(", but {} on average", format_duration(mean_ns)) : "");
   if (!known(group.last.device)) return start + ".";
   const int64_t idle_ns = ledger[Account::idle];
   const bool is_busy = 10 * idle_ns < ledger.span_ns();
   const std::string share = format_share(is_busy ? ledger.span_ns() - idle_ns : idle_ns, ledger.span_ns());
-  return fmt::format("{}{} and the GPU is {} for {}{} of {}{}.", start, is_skewed || is_estimated(group) ? "," : "",
-                     is_busy ? "busy" : "idle", holds(share, " ") ? "" : about, share, is_skewed ? "that" : "it",
-                     is_busy ? "" : mostly(ledger));
+  return fmt::format("{}{} and the GPU is {} for {}{} of {}{}.", start,
+                     is_skewed || leaves_out_recording(group) ? "," : "", is_busy ? "busy" : "idle",
+                     holds(share, " ") ? "" : about, share, is_skewed ? "that" : "it", is_busy ? "" : mostly(ledger));
 }
 
 std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
@@ -89,8 +94,13 @@ std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
                                                : "No whole step lies in it.")
                      : group.count == 1 ? "From 1 step."
                                         : fmt::format("Median of {}", counted(group.count, "step"));
+  if (is_measured(group)) text = fmt::format("{} recorded", counted(group.count, "steady step"));
+  if (is_measured(group))
+    text += group.count == 1 ? "." : fmt::format(": median {},", format_duration(group.median_ns));
   if (group.count > 1) {
-    text += is_estimated(group) ? fmt::format(". As recorded: median {},", format_duration(group.median_ns)) : ";";
+    if (!is_measured(group))
+      text += leaves_out_recording(group) ? fmt::format(". As recorded: median {},", format_duration(group.median_ns))
+                                          : ";";
     text += fmt::format(" mean {}, p95 {}.", format_duration(group.mean(group.ledger.span_ns())),
                         format_duration(group.p95_ns));
   }
@@ -100,8 +110,9 @@ std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
     const int64_t rank = header.sources.at(process.source).rank;
     text = (known(rank) ? fmt::format("Rank {}. ", rank) : fmt::format("Process {}. ", process.pid)) + text;
   }
-  if (known(group.last.device) && 100 * group.recording_ns > group.ledger.span_ns())
-    text += fmt::format(" Recording added about {}.", format_duration(group.mean(group.recording_ns)));
+  if ((known(group.last.device) || is_measured(group)) && 100 * group.recording_ns > group.ledger.span_ns())
+    text += fmt::format(" Recording added {}{}.", is_measured(group) ? "" : "about ",
+                        format_duration(group.mean(group.recording_ns)));
   return text;
 }
 
@@ -236,9 +247,10 @@ std::string other_kinds_in_words(const StepTotals& totals, const Utilisations& u
   for (const StepGroup& group : totals.groups) {
     if (&group == totals.main()) continue;
     const std::string mfu = utilisation_in_words(group, utilisations);
-    parts.push_back(fmt::format("{} of {} ({}{})", format_count(group.count),
-                                format_duration(is_estimated(group) ? group.unrecorded_median_ns : group.median_ns),
-                                kind_in_words(group.last), mfu.empty() ? "" : ", " + mfu));
+    parts.push_back(
+        fmt::format("{} of {} ({}{})", format_count(group.count),
+                    format_duration(leaves_out_recording(group) ? group.unrecorded_median_ns : group.median_ns),
+                    kind_in_words(group.last), mfu.empty() ? "" : ", " + mfu));
   }
   return parts.empty() ? "" : fmt::format("Other steps: {}.", fmt::join(parts, ", "));
 }

@@ -34,7 +34,7 @@ void remove_spool(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
     if (name.ends_with(spool::kSegmentExtension) || name.ends_with(spool::kDocumentExtension) ||
-        name.starts_with(spool::kDraftPrefix))
+        name.ends_with(spool::kBeatsExtension) || name.starts_with(spool::kDraftPrefix))
       fs::remove(entry, ignored);
   }
   rmdir(folder.c_str());

@@ -45,6 +45,7 @@ class StoredSource {
     to.command = is_first || to.command == from.command ? from.command : "";
     to.exit_status = is_first || to.exit_status == from.exit_status ? from.exit_status : kUnknown;
     if (to.declared_work.empty()) to.declared_work = from.declared_work;
+    if (is_first) std::tie(to.step_range, to.timed_steps) = std::tie(from.step_range, from.timed_steps);
     for (Warning warning : from.warnings) {
       // These files together may have the ranks that this one lacks.
       if (warning.code == info(Anomaly::ranks_missing).code) continue;

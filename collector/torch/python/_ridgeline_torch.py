@@ -51,6 +51,8 @@ def start(torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport, 
         _mark_compiler(mark, triton.BlockMasks(torch))
         _mark_phases(torch, mark)
         after_import("threading", lambda module: _name_threads(module, collector))
+        if collector.ridgeline_torch_wants_beats():
+            after_import("torch.optim.optimizer", lambda module: _announce_optimizers(module.Optimizer, collector))
     else:
         version = getattr(torch, "__version__", "")
         collector.ridgeline_torch_report(f"PyTorch {version} cannot be read safely: {problem}.".encode())
@@ -68,6 +70,18 @@ def _name_threads(threading: ModuleType, collector: ctypes.CDLL) -> None:
                     collector.ridgeline_torch_name_thread(thread.name.encode(errors="replace"))
 
         threading.Thread._set_native_id = set_native_id
+
+
+def _announce_optimizers(optimizer: Any, collector: ctypes.CDLL) -> None:
+    """Or --steps could take a loop that comes before training for the steps."""
+    make = optimizer.__init__
+
+    @functools.wraps(make)
+    def make_and_announce(*arguments: Any, **keywords: Any) -> None:
+        make(*arguments, **keywords)
+        collector.ridgeline_torch_announce_optimizer()
+
+    optimizer.__init__ = make_and_announce
 
 
 def follow_python_alone(collector: ctypes.CDLL) -> None:
