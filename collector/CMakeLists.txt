@@ -17,7 +17,7 @@ if(TARGET cupti_headers)
   ridgeline_collector(cuda EXPORTS InitializeInjection ridgeline_cuda_give_way SOURCES
     cuda/activities.cpp cuda/buffers.cpp cuda/call_switches.cpp cuda/calls.cpp cuda/conditional_graphs.cpp cuda/cupti.cpp
     cuda/device_launches.cpp cuda/devices.cpp cuda/graph_nodes.cpp cuda/stream_waits.cpp cuda/injection.cpp cuda/kernel_arguments.cpp
-    cuda/footprints.cpp cuda/frameworks.cpp cuda/local_memory.cpp cuda/unobserved_pytorch.cpp
+    cuda/footprints.cpp cuda/frameworks.cpp cuda/lingering.cpp cuda/local_memory.cpp cuda/unobserved_pytorch.cpp
     cuda/libraries/cublas.cpp cuda/libraries/cublas_lt.cpp cuda/libraries/cudnn.cpp cuda/libraries/cudnn_graphs.cpp
     cuda/libraries/cufft.cpp cuda/libraries/cusparse.cpp cuda/libraries/hooks.cpp cuda/libraries/operands.cpp
     cuda/libraries/rebinding.cpp cuda/inspection/configurations.cpp cuda/inspection/inspector.cpp cuda/inspection/round.cpp)

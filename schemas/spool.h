@@ -82,7 +82,8 @@ struct Control {
   std::atomic<int64_t> first_capture_ns{kUnknown};
   std::atomic<int64_t> last_capture_end_ns{kUnknown};
   std::atomic<WantedBeats> wanted_beats{WantedBeats::none};
-  std::atomic<uint64_t> step_range{0};  // the key of --step's name, or 0
+  std::atomic<uint64_t> step_range{0};          // the key of --step's name, or 0
+  std::atomic<int64_t> last_load_ns{kUnknown};  // of kernels, which shows that warm-up is not over
   std::atomic<bool> is_gated_by_steps{false};
   std::atomic<int64_t> free_bytes{kForever};  // what new segments may still take
   std::atomic<uint32_t> loaded_collectors{0};

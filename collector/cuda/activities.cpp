@@ -10,6 +10,7 @@
 #include "collector/cuda/graph_nodes.h"
 #include "collector/cuda/inspection/inspector.h"
 #include "collector/cuda/kernel_arguments.h"
+#include "collector/cuda/lingering.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/spool/session.h"
 #include "collector/spool/thread.h"
@@ -61,6 +62,7 @@ void describe_arguments(uint32_t correlation, std::string& description) {
 
 template <class Activity>
 void write_work(const Activity& activity, const spool::WorkDescription& what, std::string_view name, int64_t bytes) {
+  if (take_if_unrecorded(activity.correlationId)) return;
   const bool timed = is_timed(activity.start, activity.end);
   const bool in_graph = activity.graphNodeId != 0;
   spool::Work record{.stream = activity.streamId,

@@ -14,6 +14,7 @@
 #include "collector/cuda/inspection/inspector.h"
 #include "collector/cuda/kernel_arguments.h"
 #include "collector/cuda/libraries/hooks.h"
+#include "collector/cuda/lingering.h"
 #include "collector/cuda/local_memory.h"
 #include "collector/cuda/stream_waits.h"
 #include "collector/spool/beats.h"
@@ -164,7 +165,7 @@ void enter(OpenCall& call, const Function& function, spool::Api api, uint32_t co
   if (inspects() && !may_block_for_long(function)) begin_call_that_may_launch();
   const bool recording = spool::recording();
   // Switched here rather than by the timer, so that a recorded launch always has its kernel recorded too.
-  trace_work(recording);
+  trace_work(needs_tracing(recording, function.role == CallRole::graph_launch, correlation));
   call = {.function = &function, .correlation = correlation, .subscription = subscription};
   if (!recording) return;
   if (starts_work(function.role) && !launched.load(std::memory_order_relaxed)) launched = true;
@@ -284,7 +285,7 @@ void subscribe_to_calls(CUpti_SubscriberHandle subscriber) {
 void hear_wanted_calls(CUpti_SubscriberHandle subscriber) {
   const bool wants_all = spool::control().is_armed;
   if ((subscription % 2 == 1) != wants_all) {
-    if (!wants_all) trace_work(false);
+    if (!wants_all) stop_lingering(), trace_work(false);
     ++subscription;
   }
   const spool::WantedBeats beats = spool::wanted_beats();

@@ -47,6 +47,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   }
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+    spool::control().last_load_ns = spool::now_ns();
     on_module_loaded(module);
     if (inspects()) inspect_module(module);
   }

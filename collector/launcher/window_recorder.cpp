@@ -134,7 +134,8 @@ void WindowRecorder::wait_for_work_in_flight() {
   const int64_t stopped_ns = now_ns();
   const auto is_settled = [&] {
     const int64_t waited_ns = now_ns() - stopped_ns;
-    return waited_ns >= kLongestDrainNs || (waited_ns >= kShortestDrainNs && recording_.awaits_nothing());
+    return waited_ns >= kLongestDrainNs ||
+           (waited_ns >= kShortestDrainNs && recording_.awaits_nothing_before(stopped_ns));
   };
   while (child_.has_descendants() && !is_settled()) drain_and_sleep();
 }

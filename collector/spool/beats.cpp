@@ -88,7 +88,9 @@ void beat_at_start_of_range(std::string_view name) {
   const uint64_t key = Control::key_of(without_number(name)), named = control().step_range;
   if (named == key || named == Control::key_of(name)) return beat(BeatSource::named_range, named);
   if (is_usual_step_name(name) || name.starts_with("ProfilerStep#")) return beat(BeatSource::usual_range, key);
-  beat(name.starts_with("XlaModule:") ? BeatSource::xla_module : BeatSource::other_range, key);
+  // Its number tells compiled functions of one name apart.
+  if (name.starts_with("XlaModule:")) return beat(BeatSource::xla_module, Control::key_of(name));
+  beat(BeatSource::other_range, key);
 }
 
 // With the kernel before it, since one kernel may have several places in a step.

@@ -17,7 +17,7 @@ from harness import PROF_ANALYZE, PROF_RUN, SHARED, interleaved, with_quartiles
 
 # Processes differ in speed for as long as they live, so each kind has several, and they take turns.
 PROCESSES = 3
-ROUNDS = 8
+ROUNDS = 10
 SECONDS_A_TURN = 0.2
 SECONDS_TO_SETTLE = 4
 # The clock times the second that ends this long before the window.
@@ -49,7 +49,6 @@ def serve_turns(job):
     stamps = []
     step = make_step(job, stamps)
     for line in sys.stdin:
-        step()
         stamps.clear()
         while len(stamps) < 4 or stamps[-1] < stamps[0] + float(line):
             step()
@@ -83,8 +82,9 @@ def report(*arguments):
 
 
 def compare_clocks(process, trace):
-    [stamps] = ask([process], SECONDS_TO_SETTLE + 1)
-    process.communicate()
+    with subprocess.Popen([PROF_RUN, "-q", "--start", str(process.pid), "--steps", "20"], stdout=subprocess.DEVNULL):
+        [stamps] = ask([process], SECONDS_TO_SETTLE + 1)
+        process.communicate()
     totals = report("steps", trace)["totals"]
     [row] = report("sql", trace, "SELECT (origin_unix_ns + start_ns) / 1e9 AS start FROM trace")["rows"]
     own_ms = median_ms([stamp for stamp in stamps if 0 < row["start"] - ARMING_S - stamp < 1.1])
@@ -100,23 +100,26 @@ def main(folder, *jobs):
     with contextlib.ExitStack() as stack:
 
         def start(job, *options):
-            launcher = [PROF_RUN, "-qf", "--steps", "20", *options, "--"] if options else []
+            launcher = [PROF_RUN, "-qf", *options, "--"] if options else []
             command = [*launcher, sys.executable, __file__, "--child", job]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             return stack.enter_context(subprocess.Popen(command, text=True, **pipes))
 
+        waits = ("--steps", "20", "--delay", "1h")
         teams = {
             job: (
                 [start(job) for _ in range(PROCESSES)],
-                [start(job, "--delay", "1h", "-o", Path(folder, f"{job}-{i}.profdb")) for i in range(PROCESSES)],
-                start(job, "-o", Path(folder, f"{job}.profdb")),
+                [start(job, *waits, "-o", Path(folder, f"{job}-{i}.profdb")) for i in range(PROCESSES)],
+                start(job, "--paused", "-o", Path(folder, f"{job}.profdb")),
             )
             for job in jobs
         }
         ask([process for bare, waiting, recorded in teams.values() for process in (*bare, *waiting, recorded)], 0)
         for job, (bare, waiting, recorded) in teams.items():
             compare_costs(job, bare, waiting)
-            compare_clocks(recorded, Path(folder, f"{job}.profdb"))
+            compare_clocks(recorded, Path(folder, f"{job}.1.profdb"))
+            for process in bare + waiting:
+                process.stdin.close()
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def test_a_plain_loop_runs_on_after_its_steps_are_saved():
 def test_a_cuda_loop_is_cut_between_two_launches():
     cupti = built("tests/fake_cuda/cupti13/libcupti.so.13")
     trace = record([built("tests/fake_cuda/fake_inspected_loop"), 10**7], "--steps", 30, "--kill", "--cupti", cupti)
-    assert trace.sql("SELECT DISTINCT count(*) FROM kernels WHERE graph IS NULL GROUP BY name") == [(30,)]
+    assert trace.sql("SELECT DISTINCT count(*) FROM kernels GROUP BY name, graph_node") == [(30,)]
     assert trace.warnings() == {}
 
 

@@ -16,7 +16,9 @@ std::optional<MeasuredCost> MeasuredCost::of(const TimedSteps& timed, const Step
   const auto median_ns = static_cast<double>(main->median_ns);
   const double turns = median_ns / static_cast<double>(timed.recorded_ns);
   // Where a turn is several steps, or a part of one, its slowdown is a step's only if it holds little else.
-  const bool is_a_step = std::abs(turns - 1) <= kNoise;
+  // A host that runs ahead of the GPU has turns of any length over a few steps, but not over many.
+  const bool is_a_step =
+      std::abs(turns - 1) <= kNoise || std::abs(static_cast<double>(timed.unrecorded_ns) / median_ns - 1) <= kNoise;
   int64_t steady_ns = 0;
   for (const StepGroup& group : whole.groups) accumulate(steady_ns, group.ledger.span_ns());
   if (!is_a_step && main->ledger.span_ns() < share_of(steady_ns, kLeastShareOfSteps)) return std::nullopt;

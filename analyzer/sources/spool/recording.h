@@ -72,9 +72,9 @@ class Recording {
   }
   // Puts the header and what has been written where a kill cannot undo them.
   void commit();
-  // As of the last drain.
-  [[nodiscard]] bool awaits_nothing() const {
-    return !polls_.empty() && polls_.back().frontier_ns == polls_.back().time_ns;
+  // As of the last drain. The time is on the spool's clock.
+  [[nodiscard]] bool awaits_nothing_before(int64_t time_ns) const {
+    return !polls_.empty() && polls_.back().frontier_ns >= time_ns - control_.origin_ns;
   }
   [[nodiscard]] bool has_live_writers() const { return spool_.source.has_live_writers(); }
 

@@ -47,7 +47,7 @@ int64_t Rhythm::median_of(const Position& first, const Position& last) {
   return (lengths[(lengths.size() - 1) / 2] + lengths[lengths.size() / 2]) / 2;
 }
 
-std::optional<Pace> Rhythm::steady_pace(int64_t now_ns) const {
+std::optional<Pace> Rhythm::steady_pace(int64_t now_ns, int64_t last_load_ns) const {
   const auto last = intervals_.end();
   auto first = last;
   const auto is_enough = [&] {
@@ -65,6 +65,8 @@ std::optional<Pace> Rhythm::steady_pace(int64_t now_ns) const {
   if (std::abs(static_cast<double>(median_of(first, middle) - median_of(middle, last))) > tolerance * period)
     return std::nullopt;
   if (spool::marks_steps(source_)) return pace;
+  // Setting a model up can be a loop too, but one that keeps compiling.
+  if (last_load_ns > first->from_ns) return std::nullopt;
   const auto even = static_cast<double>(std::count_if(first, last, [&](const Interval& each) {
     return std::abs(static_cast<double>(each.ns) - period) <= kEvenSpread * period;
   }));

@@ -26,7 +26,7 @@ class Rhythm {
   // Whether more beats can be expected.
   [[nodiscard]] bool is_alive(int64_t now_ns) const;
   // Of the last second or more, if the program has settled into it.
-  [[nodiscard]] std::optional<Pace> steady_pace(int64_t now_ns) const;
+  [[nodiscard]] std::optional<Pace> steady_pace(int64_t now_ns, int64_t last_load_ns) const;
   // Of the intervals that lie wholly in this time.
   [[nodiscard]] std::optional<Pace> pace_between(int64_t from_ns, int64_t to_ns) const;
 

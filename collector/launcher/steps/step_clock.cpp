@@ -78,10 +78,10 @@ void StepClock::listen() {
   next_search_ns_ = now_ns_ + kLookPeriodNs;
   find_processes();
   if (control_.loaded_collectors != 0) at_work_since_ns_ = value_or(at_work_since_ns_, now_ns_);
-  has_had_cheap_steps_ =
-      has_had_cheap_steps_ || (observes_pytorch() && any_alive([&](const Rhythm& each) {
-                                 return each.source() != BeatSource::launch && each.steady_pace(now_ns_);
-                               }));
+  has_had_cheap_steps_ = has_had_cheap_steps_ || (observes_pytorch() && any_alive([&](const Rhythm& each) {
+                                                    return each.source() != BeatSource::launch &&
+                                                           each.steady_pace(now_ns_, control_.last_load_ns);
+                                                  }));
   control_.wanted_beats = beats_to_hear();
 }
 
@@ -110,7 +110,7 @@ bool StepClock::choose_steady_steps() {
   std::optional<Choice> leader;
   for (auto& [path, process] : processes_) {
     for (const auto& [key, rhythm] : process.rhythms) {
-      const std::optional<Pace> pace = rhythm.steady_pace(now_ns_);
+      const std::optional<Pace> pace = rhythm.steady_pace(now_ns_, control_.last_load_ns);
       if (pace && (!leader || standing({&process, key, *pace}) < standing(*leader))) leader = {&process, key, *pace};
     }
   }
@@ -164,9 +164,12 @@ TimedSteps StepClock::timed_steps() const {
   const int64_t from_ns = control_.first_capture_ns;
   if (chosen_.empty() || !known(from_ns)) return {};
   const Choice& leader = chosen_.front();
-  const std::optional<Pace> recorded = leader.rhythm().pace_between(
-      from_ns, control_.open_capture_ranges == 0 ? control_.last_capture_end_ns.load() : now_ns_);
-  return recorded ? TimedSteps{leader.pace.beats, leader.pace.period_ns, recorded->period_ns} : TimedSteps{};
+  const bool is_over = control_.open_capture_ranges == 0;
+  const int64_t to_ns = is_over ? control_.last_capture_end_ns.load() : now_ns_;
+  const std::optional<Pace> recorded = leader.rhythm().pace_between(from_ns, to_ns);
+  if (!recorded && !is_over) return {};
+  // A few short steps can pass between two looks.
+  return {leader.pace.beats, leader.pace.period_ns, recorded ? recorded->period_ns : (to_ns - from_ns) / wanted_.count};
 }
 
 }  // namespace ridgeline::launcher
