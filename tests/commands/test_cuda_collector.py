@@ -9,6 +9,7 @@ import pytest
 from ridgeline import PROF_RUN, built, case, record, recording, run, window
 
 TORCH_ENTRY_POINTS = [
+    "announce_optimizer",
     "attach",
     "begin_launch",
     "count_capture",
@@ -22,11 +23,13 @@ TORCH_ENTRY_POINTS = [
     "learn_frames",
     "leave_python",
     "name_thread",
+    "place",
     "put_document",
     "report",
     "start",
     "start_late",
     "tolerate_large_integers",
+    "wants_beats",
 ]
 NVTX_ENTRY_POINTS = ["ridgeline_nvtx_describe_node", "ridgeline_nvtx_is_in_operator"]
 RECORD_BYTES = {12: "208\n", 13: "224\n"}
