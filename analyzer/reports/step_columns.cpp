@@ -35,6 +35,7 @@ Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>
   const RunTotals whole = run != nullptr ? RunTotals(run->totals()) : RunTotals();
   const bool has_main = run != nullptr && run->main() != nullptr;
   const GroupTotals main = has_main ? GroupTotals(*run->main()) : GroupTotals{.count = 1};
+  const bool has_start_up = whole.steps > 0 && run->is_whole_run() && !known(run->trace().header().starts_late);
   const auto of_main = [&](const Value& value) { return has_main ? value : Value(); };
   const size_t finder = has_main ? main.last.finder : std::countr_zero(static_cast<uint64_t>(whole.finders));
   return table_of_one_row([&](RowBuilder row) {
@@ -43,7 +44,7 @@ Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>
         .add("phase", of_main(std::string(name_of(main.last.activity))))
         .add("steps", has_main ? main.count + main.warm_up_steps : whole.steps)
         .add("steady_steps", has_main ? main.count : 0)
-        .add("start_up_ns", whole.steps > 0 && run->is_whole_run() ? Value(whole[Phase::start_up].total_ns) : Value())
+        .add("start_up_ns", has_start_up ? Value(whole[Phase::start_up].total_ns) : Value())
         .add("median_ns", of_main(main.median_ns))
         .add("step_ns", of_main(main.mean(main.ledger.span_ns())))
         .add("p95_ns", of_main(main.p95_ns))

@@ -21,6 +21,8 @@ constexpr std::array kNumberKeys{std::pair{"origin_unix_ns", &Header::origin_uni
                                  std::pair{"start_ns", &Header::start_ns},
                                  std::pair{"end_ns", &Header::end_ns},
                                  std::pair{"exit_status", &Header::exit_status},
+                                 std::pair{"starts_late", &Header::starts_late},
+                                 std::pair{"ends_early", &Header::ends_early},
                                  std::pair{"derived_version", &Header::derived_version},
                                  std::pair{"finished", &Header::finished},
                                  std::pair{"watermark_ns", &Header::watermark_ns}};

@@ -85,8 +85,10 @@ struct Header {
   int64_t end_ns = kUnknown;
   std::string command;
   int64_t exit_status = kUnknown;
-  std::string declared_work;  // JSON, from prof-run --work
-  std::string step_range;     // from prof-run --step
+  int64_t starts_late = kUnknown;  // 1 if the program is known to have run before the trace
+  int64_t ends_early = kUnknown;   // or after it
+  std::string declared_work;       // JSON, from prof-run --work
+  std::string step_range;          // from prof-run --step
   TimedSteps timed_steps;
   int64_t derived_version = kDerivedVersion;
   int64_t finished = kUnknown;  // 1 once every event and tile is in

@@ -48,6 +48,8 @@ std::optional<Caller> WindowRecorder::record() {
   end_.start_ns = has_opened_ ? window_.opened_ns() : end_.end_ns;
   end_.is_last = !known(window_.closed_ns());
   narrow_to_capture_range();
+  if (end_.start_ns > control_.origin_ns) recording_.header().starts_late = 1;
+  if (end_.end_ns < stopped_ns) recording_.header().ends_early = 1;
   window_.describe_steps_in(recording_.header());
   if (host_sampler_) host_sampler_->finish(samples_);
   host_sampler_.reset();

@@ -1,13 +1,14 @@
 """prof-run --steps: waiting for steady steps with tracing off, and recording a few."""
 
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from made_steps import looping
-from ridgeline import PROF_RUN, ROOT, Trace, built, case, record, recording, run, torch_python, wait_until
+from ridgeline import PROF_RUN, ROOT, Trace, built, case, record, recording, run, shell, torch_python, wait_until
 
 LONG_JOB = ROOT / "tests/programs/torch_long_job.py"
 UPDATES = "SELECT CAST(substr(name, 8) AS INTEGER) FROM slices WHERE name LIKE 'update %'"
@@ -64,6 +65,28 @@ def test_each_start_may_ask_for_steps():
             assert run(PROF_RUN, "--start", launcher.pid, "--steps", steps).returncode == 0
             wait_until(Path(f"run.{number}.profdb").exists)
             assert Trace(f"run.{number}.profdb").value("SELECT count(*) FROM kernels") == steps
+
+
+@pytest.mark.parametrize("starts_late", [False, True])
+def test_the_edges_of_a_window_are_not_called_start_up_and_shutdown(starts_late):
+    with recording(case("opencl", "ticks", 50), *(("--steps", 12) if starts_late else ())) as launcher:
+        if not starts_late:
+            time.sleep(1)
+            assert run(PROF_RUN, "--stop", launcher.pid).returncode == 0
+        wait_until(Path("run.profdb").exists)
+    trace = Trace("run.profdb")
+    text = trace.analyze("steps")
+    assert ("start-up" in text, "shutdown" in text, " run: " in text) == (not starts_late, False, False)
+    assert (trace.report("steps")["totals"]["start_up_ns"] is None) == starts_late
+
+
+def test_the_clock_forgets_processes_that_have_ended():
+    count = 'ls "$RIDGELINE_SPOOL" | grep -c beats'
+    await_one = f"for i in $(seq 300); do {count} >alive && break; sleep 0.1; done"
+    await_none = f"for i in $(seq 300); do {count} >/dev/null || exit 0; sleep 0.1; done; exit 1"
+    program = shell(f"{await_one} | {{}}; {await_none}", case("opencl", "ticks", 10))
+    record(program, "--steps", 5, "--delay", "100s")
+    assert Path("alive").read_text() == "1\n"
 
 
 def test_a_start_by_time_ends_the_wait_for_steps_that_never_come():

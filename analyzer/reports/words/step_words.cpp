@@ -135,11 +135,12 @@ std::string reasons_for_warm_up(const RunTotals& totals) {
   return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
 }
 
-std::string phase_in_words(const RunTotals& totals, Phase phase) {
+std::string phase_in_words(const RunTotals& totals, Phase phase, const Header& header) {
   const auto [count, total_ns] = totals[phase];
   const std::string time = " " + format_duration(total_ns);
   switch (phase) {
-    case Phase::start_up: return "start-up" + time;
+    case Phase::start_up: return (known(header.starts_late) ? "before the first step" : "start-up") + time;
+    case Phase::shutdown: return (known(header.ends_early) ? "after the last step" : "shutdown") + time;
     case Phase::warm_up: return "warm-up" + time + reasons_for_warm_up(totals);
     case Phase::loop: return (totals[Phase::training].count > 0 ? "other steps" : "steps") + time;
     case Phase::checkpoint:
@@ -208,6 +209,7 @@ std::string causes_in_words(const TimeByCause& times, size_t most) {
 std::string phases_in_words(const ProcessSteps& run) {
   constexpr int64_t kSmallestPart = 200;
   const RunTotals& totals = run.totals();
+  const Header& header = run.trace().header();
   int64_t all_ns = 0;
   for (const PhaseTotal& phase : totals.phases) accumulate(all_ns, phase.total_ns);
   std::vector<std::string> parts;
@@ -215,10 +217,11 @@ std::string phases_in_words(const ProcessSteps& run) {
     const auto phase = static_cast<Phase>(i);
     const bool is_always_told = phase != Phase::warm_up && (consists_of_steps(phase) || phase == Phase::checkpoint);
     if (totals[phase].total_ns > (is_always_told ? 0 : all_ns / kSmallestPart))
-      parts.push_back(phase_in_words(totals, phase));
+      parts.push_back(phase_in_words(totals, phase, header));
   }
   if (parts.size() < 2 && run.main() != nullptr) return "";
-  return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? "run" : "of these steps",
+  const char* whole = known(header.starts_late) || known(header.ends_early) ? "recorded" : "run";
+  return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? whole : "of these steps",
                      fmt::join(parts, ", "));
 }
 

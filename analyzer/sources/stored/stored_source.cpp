@@ -44,6 +44,8 @@ class StoredSource {
     const bool is_first = place_.position == 0;
     to.command = is_first || to.command == from.command ? from.command : "";
     to.exit_status = is_first || to.exit_status == from.exit_status ? from.exit_status : kUnknown;
+    to.starts_late = value_or(to.starts_late, from.starts_late);
+    to.ends_early = value_or(to.ends_early, from.ends_early);
     if (to.declared_work.empty()) to.declared_work = from.declared_work;
     if (is_first) std::tie(to.step_range, to.timed_steps) = std::tie(from.step_range, from.timed_steps);
     for (Warning warning : from.warnings) {

@@ -36,6 +36,10 @@ StepClock::~StepClock() {
 
 void StepClock::find_processes() {
   std::error_code ignored;
+  // Workers come and go for as long as the wait lasts.
+  std::erase_if(processes_, [&](const auto& each) {
+    return !fs::exists("/proc" / each.first.stem(), ignored) && fs::remove(each.first, ignored);
+  });
   for (fs::directory_iterator file(folder_, ignored); file != end(file); file.increment(ignored)) {
     if (file->path().extension() != spool::kBeatsExtension || processes_.contains(*file)) continue;
     Mapping mapping(open_file(*file, O_RDWR), true);
