@@ -1,5 +1,7 @@
 #include "analyzer/base/json.h"
 
+#include <cmath>
+
 namespace ridgeline {
 
 Json parsed_json(std::string_view text) { return Json::parse(text, nullptr, false); }
@@ -8,6 +10,13 @@ Json parsed_json(std::string_view text, const Json::parser_callback_t& keeps, bo
   return Json::parse(text, keeps, is_users_file, is_users_file);
 }
 bool is_json(std::string_view text) { return Json::accept(text); }
+
+int64_t number_of(const Json& value) {
+  constexpr double kLargestExact = 0x1p53;
+  const bool is_whole = value.is_number_float() && std::abs(value.get<double>()) <= kLargestExact &&
+                        std::trunc(value.get<double>()) == value.get<double>();
+  return value.is_number_integer() || is_whole ? value.get<int64_t>() : kUnknown;
+}
 
 std::string dumped(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

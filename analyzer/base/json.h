@@ -27,7 +27,8 @@ std::string dumped(const SortedJson& json);
 inline Json member(const Json& object, const char* key) {
   return object.is_object() ? object.value(key, Json()) : Json();
 }
-inline int64_t number_of(const Json& value) { return value.is_number_integer() ? value.get<int64_t>() : kUnknown; }
+// kUnknown unless it is a whole number, which may be written as 12.0.
+int64_t number_of(const Json& value);
 inline std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
 }  // namespace ridgeline

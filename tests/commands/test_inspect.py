@@ -1,5 +1,9 @@
 """prof-run --inspect: the real collector on a fake GPU, and diagnoses of what a real one counted."""
 
+import gzip
+import json
+from pathlib import Path
+
 import pytest
 
 from inspection import FAULTS, check_twins, explained
@@ -118,3 +122,8 @@ def test_advice_carries_the_diagnosis_and_the_lesson_waits_to_be_asked_for():
     assert first["file"].endswith("kernel_faults.cu")
     assert trace.analyze("explain", "decay").count("A grid always has") == 0
     assert trace.analyze("explain", "decay", "--lesson").count("A grid always has") == 1
+
+
+def test_an_export_whose_whole_numbers_gained_a_point_keeps_its_diagnoses():
+    Path("floats.json").write_text(json.dumps(json.loads(gzip.decompress(RECORDED.read_bytes()), parse_int=float)))
+    check_twins(Trace("floats.json"), "sum_lines")
