@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <utility>
+
 #include "collector/spool/beats.h"
 #include "collector/spool/thread.h"
 #include "collector/torch/call_reader.h"

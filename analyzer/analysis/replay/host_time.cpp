@@ -1,5 +1,7 @@
 #include "analyzer/analysis/replay/host_time.h"
 
+#include <set>
+
 namespace ridgeline {
 namespace {
 

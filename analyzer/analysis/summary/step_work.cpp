@@ -6,6 +6,7 @@
 #include "analyzer/analysis/steps/calls.h"
 #include "analyzer/analysis/steps/examination.h"
 #include "analyzer/base/stable_sort.h"
+#include "analyzer/model/frameworks/registry.h"
 
 namespace ridgeline {
 namespace {

@@ -1,6 +1,7 @@
 #include "collector/cuda/inspection/inspector.h"
 
 #include <cstdlib>
+#include <utility>
 
 #include "collector/cuda/activities.h"
 #include "collector/cuda/frameworks.h"
