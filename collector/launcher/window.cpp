@@ -1,5 +1,6 @@
 #include "collector/launcher/window.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
