@@ -76,12 +76,33 @@ def test_a_python_programs_functions_are_named_also_on_the_thread_that_it_waits_
     assert any(stack.endswith(f": serve;host_work.py({lines['fetch']}): fetch") for stack in stacks)
 
 
-def test_a_native_programs_functions_are_named():
-    trace, lines = record_sampled([built("tests/host_work")]), lines_in("host_work.cpp")
+@pytest.mark.parametrize("launcher", [[], ["setarch", "-R"]], ids=["random_addresses", "stack_at_the_very_top"])
+def test_a_native_programs_functions_are_named(launcher):
+    if run(*launcher, "true").returncode != 0:
+        pytest.skip("the system forbids fixed addresses")
+    trace, lines = record_sampled([*launcher, built("tests/host_work")]), lines_in("host_work.cpp")
     if "perf_event_open" in trace.analyze("idle"):
         assert [row["line"] for row in trace.rows("idle", "--match", "fetch")][:1] == [lines["fetch"]]
     else:
         assert named_functions(trace) == {"smooth": (lines["smooth"], "running"), "fetch": (lines["fetch"], "blocked")}
+
+
+def give_up_sampling_the_kernel():
+    drop_capability, sys_admin, perfmon = 24, 21, 38
+    for capability in (sys_admin, perfmon):
+        ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0)
+
+
+@pytest.mark.parametrize("prepare", [None, give_up_sampling_the_kernel])
+def test_work_in_a_system_call_is_not_blamed_on_the_sleep_beside_it(prepare):
+    trace = record_sampled([built("tests/host_work"), "in_kernel"], preexec_fn=prepare)
+    idle, named_ns = trace.report("idle"), Counter()
+    for row in idle["rows"]:
+        named_ns[row["function"]] += row["idle_ns"]
+    sleep_ns = 6_000_000
+    work_ns = idle["totals"]["idle_ns"] - sleep_ns
+    assert named_ns["fetch"] < sleep_ns + work_ns / 2
+    assert named_ns["map_pages"] > work_ns / 2 or "not sampled" in " ".join(trace.analyze("idle").split())
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the calls' numbers are x86's")

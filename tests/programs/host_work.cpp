@@ -1,4 +1,7 @@
 // An OpenCL loop in which the device waits for two functions of the host. Tests find a line by its comment.
+// With an argument, one of the two works inside the kernel.
+#include <sys/mman.h>
+
 #include <chrono>
 #include <cmath>
 #include <thread>
@@ -12,6 +15,12 @@ namespace {
   return value;
 }
 
+[[gnu::noinline]] void map_pages() {
+  constexpr size_t kBytes = size_t{64} << 20;
+  munmap(mmap(nullptr, kBytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), kBytes);
+  asm volatile("");
+}
+
 [[gnu::noinline]] void fetch() {
   std::this_thread::sleep_for(std::chrono::milliseconds(6));  // fetch
   asm volatile("");
@@ -19,13 +28,17 @@ namespace {
 
 }  // namespace
 
-int main() {
+int main(int argc, char** /*argv*/) {
   const Session session;
   cl_kernel kernel = session.build("__kernel void nothing() {}", "nothing");
   const size_t items = 1;
   double value = 0;
   for (int step = 0; step < 40; ++step) {
-    value = smooth(value + step);
+    if (argc > 1) {
+      map_pages();
+    } else {
+      value = smooth(value + step);
+    }
     fetch();
     check(clEnqueueNDRangeKernel(session.queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr),
           "the launch");

@@ -26,7 +26,7 @@ constexpr std::array kDwarfRegisters{29, 30, 31};
 
 constexpr uint32_t kStackBytes = 8192;
 // A record has the header, the time, the ABI, the registers, the room for the stack, the stack, and how much of it
-// there is.
+// there is. The room is smaller where the stack begins near the end of the address space.
 constexpr size_t kWordOfStack = kDwarfRegisters.size() + 5;
 constexpr size_t kRecordBytes = (kWordOfStack + 1) * sizeof(uint64_t) + kStackBytes;
 
@@ -41,10 +41,16 @@ ClockSamples::ClockSamples(pid_t tid, int64_t period_ns, size_t samples_kept)
   wanted.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   wanted.sample_regs_user = kSampledRegisters;
   wanted.sample_stack_user = kStackBytes;
-  wanted.exclude_kernel = wanted.exclude_hv = wanted.use_clockid = 1;
+  wanted.exclude_hv = wanted.use_clockid = 1;
   wanted.clockid = CLOCK_MONOTONIC;
+  const auto open = [&](bool excludes_kernel) {
+    wanted.exclude_kernel = excludes_kernel ? 1 : 0;
+    return static_cast<int>(syscall(SYS_perf_event_open, &wanted, tid, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  };
+  const int with_kernel = open(false);
+  sees_system_calls_ = with_kernel >= 0;
   // The mapping keeps it alive.
-  const Descriptor event(static_cast<int>(syscall(SYS_perf_event_open, &wanted, tid, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+  const Descriptor event(sees_system_calls_ ? with_kernel : open(true));
   for (; event && ring_bytes_ > kRecordBytes; ring_bytes_ /= 2) {
     void* ring = mmap(nullptr, bytes_of_page() + ring_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, event.number(), 0);
     if (ring == MAP_FAILED) continue;
@@ -68,7 +74,8 @@ void ClockSamples::take_until(int64_t time_ns, const std::function<void(const Cl
     };
     const auto header = std::bit_cast<perf_event_header>(word(0));
     has_lost_some_ = has_lost_some_ || header.type == PERF_RECORD_LOST;
-    if (header.type == PERF_RECORD_SAMPLE && header.size == kRecordBytes && word(2) == PERF_SAMPLE_REGS_ABI_64) {
+    if (header.type == PERF_RECORD_SAMPLE && header.size > kWordOfStack * sizeof(uint64_t) &&
+        word(2) == PERF_SAMPLE_REGS_ABI_64) {
       if (static_cast<int64_t>(word(1)) > time_ns) return;
       ClockSample sample{
           static_cast<int64_t>(word(1)), {.pc = word(kWordOfStack - 2)}, std::exchange(has_lost_some_, false)};
@@ -77,7 +84,7 @@ void ClockSamples::take_until(int64_t time_ns, const std::function<void(const Cl
       // The rule for unwinding from a call's stub needs it.
       sample.state.registers[kDwarfInstructionPointer] = sample.state.pc;
 #endif
-      const uint64_t top = word(kWordOfStack - 3), copied = word(kRecordBytes / sizeof(uint64_t) - 1);
+      const uint64_t top = word(kWordOfStack - 3), copied = word(header.size / sizeof(uint64_t) - 1);
       sample.state.word_at = [&](uint64_t address) {
         return address - top < copied ? std::optional(word(kWordOfStack + (address - top) / sizeof(uint64_t)))
                                       : std::nullopt;

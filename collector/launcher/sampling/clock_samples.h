@@ -20,12 +20,15 @@ class ClockSamples {
   ~ClockSamples();
 
   [[nodiscard]] bool is_allowed() const { return ring_ != nullptr; }
+  // Only with privileges is a thread also sampled while it runs inside the kernel.
+  [[nodiscard]] bool sees_system_calls() const { return sees_system_calls_; }
   // Each is given once, in order.
   void take_until(int64_t time_ns, const std::function<void(const ClockSample&)>& visit);
 
  private:
   char* ring_ = nullptr;
   size_t ring_bytes_;
+  bool sees_system_calls_ = false;
   bool has_lost_some_ = false;
 };
 

@@ -77,8 +77,10 @@ void SampledProcess::sample_native(Thread& thread, const ThreadStatus& status, T
                            each.follows_loss ? Stretches::Source::clock_after_loss : Stretches::Source::clock,
                            status.waited_for_core_ns, done_);
     });
+    if (thread.stretches.has_run_unsampled() && !thread.clock->sees_system_calls() && limit_.empty())
+      limit_ = "Work inside system calls was not sampled, since kernel.perf_event_paranoid is above 1.";
+    if (status.is_runnable) return thread.stretches.note_running(look.time.to);
   }
-  if (has_clock && status.is_runnable) return;
   if (has_run) look.stack = std::make_shared<SampledStack>(blocked.value_or(SampledStack{}));
   thread.stretches.add(std::move(look), Stretches::Source::look, status.waited_for_core_ns, done_);
 }

@@ -6,7 +6,7 @@ namespace ridgeline::launcher {
 namespace {
 
 constexpr int64_t kReachOfClockNs = kSamplePeriodNs / 2;
-constexpr int64_t kShortestHoleNs = 5 * kSamplePeriodNs / 2;
+constexpr int64_t kShortestHoleNs = 3 * kSamplePeriodNs / 2;
 constexpr int64_t kShortestWaitForCoreNs = kSamplePeriodNs / 2;
 
 bool is_in_same_functions(const SampledStack& a, const SampledStack& b) {
@@ -27,6 +27,11 @@ void Stretches::close(int64_t end_ns, std::vector<ThreadSample>& done) {
   open_->time.to = std::max(open_->time.to, end_ns);
 }
 
+void Stretches::leave_out(TimeRange time, std::vector<ThreadSample>& done) {
+  close(time.from, done);
+  if (open_) open_->time.from = time.to;
+}
+
 void Stretches::add_wait_for_core(TimeRange time, std::vector<ThreadSample>& done) {
   close(time.from, done);
   if (!open_) return;
@@ -39,26 +44,32 @@ void Stretches::add_wait_for_core(TimeRange time, std::vector<ThreadSample>& don
 void Stretches::add(ThreadSample moment, Source source, int64_t waited_ns, std::vector<ThreadSample>& done) {
   const bool is_on_clock = source != Source::look, follows_clock = std::exchange(was_on_clock_, is_on_clock);
   waited_ns -= std::exchange(waited_ns_, waited_ns);
+  const std::optional<TimeRange> ran = std::exchange(seen_running_, std::nullopt);
   if (!open_) {
     open_ = std::move(moment);
     return;
   }
   const int64_t last_ns = open_->time.to, now_ns = std::max(moment.time.to, last_ns);
   int64_t change_ns = std::midpoint(last_ns, now_ns);
-  if (is_on_clock && follows_clock) {
+  // The time that neither moment stands for. Next to a look, it reaches only as far as the thread was seen running.
+  const TimeRange seen = ran.value_or(TimeRange{now_ns, last_ns});
+  const TimeRange hole{follows_clock ? last_ns + kReachOfClockNs : seen.from,
+                       is_on_clock ? now_ns - kReachOfClockNs : seen.to};
+  const bool is_between_clocks = is_on_clock && follows_clock;
+  if (hole.to - hole.from >= kShortestHoleNs) {
     // In between, it waited for a core, was in the kernel, or was blocked while nobody looked.
-    const TimeRange hole{last_ns + kReachOfClockNs, now_ns - kReachOfClockNs};
-    if (now_ns - last_ns >= kShortestHoleNs && source == Source::clock && 2 * waited_ns > length_of(hole)) {
+    if (source == Source::clock_after_loss) {
+      leave_out(hole, done);
+    } else if (2 * waited_ns > length_of(hole)) {
       add_wait_for_core(hole, done);
-    } else if (now_ns - last_ns >= kShortestHoleNs &&
-               (source == Source::clock_after_loss || !is_in_same_functions(*open_->stack, *moment.stack))) {
-      close(hole.from, done);
-      open_->time.from = hole.to;
+    } else if (!is_between_clocks || !is_in_same_functions(*open_->stack, *moment.stack)) {
+      leave_out(hole, done);
+      has_run_unsampled_ = has_run_unsampled_ || ran;
     }
-  } else if (is_on_clock || follows_clock) {
+  } else if (is_on_clock != follows_clock) {
     change_ns =
         is_on_clock ? std::max(change_ns, now_ns - kReachOfClockNs) : std::min(change_ns, last_ns + kReachOfClockNs);
-  } else if (waited_ns >= kShortestWaitForCoreNs) {
+  } else if (!is_on_clock && waited_ns >= kShortestWaitForCoreNs) {
     // The system tells of a wait for a core only once it is over.
     add_wait_for_core({now_ns - waited_ns, now_ns}, done);
   }

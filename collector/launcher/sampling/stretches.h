@@ -14,6 +14,8 @@ class Stretches {
 
   // Moments come in order. `waited_ns` is the thread's time without a core so far.
   void add(ThreadSample moment, Source source, int64_t waited_ns, std::vector<ThreadSample>& done);
+  // The thread is not blocked, but only its clock can tell where it is.
+  void note_running(int64_t time_ns) { seen_running_ = {seen_running_ ? seen_running_->from : time_ns, time_ns}; }
   // The thread has slept again in the same place. Its waking may have ended another's wait.
   void note_waking(int64_t time_ns, std::vector<ThreadSample>& done);
   // Ends the open stretch where the thread was last seen. It goes on with the next moment.
@@ -21,12 +23,17 @@ class Stretches {
 
   // Null before the first moment.
   [[nodiscard]] const ThreadSample* open() const { return open_ ? &*open_ : nullptr; }
+  // Whether it has run for a while without its clock saying where.
+  [[nodiscard]] bool has_run_unsampled() const { return has_run_unsampled_; }
 
  private:
   void close(int64_t end_ns, std::vector<ThreadSample>& done);
+  void leave_out(TimeRange time, std::vector<ThreadSample>& done);
   void add_wait_for_core(TimeRange time, std::vector<ThreadSample>& done);
 
   std::optional<ThreadSample> open_;
+  std::optional<TimeRange> seen_running_;  // since the last moment
+  bool has_run_unsampled_ = false;
   bool was_on_clock_ = false;
   int64_t waited_ns_ = 0;
 };
