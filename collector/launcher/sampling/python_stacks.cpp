@@ -1,6 +1,7 @@
 #include "collector/launcher/sampling/python_stacks.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "analyzer/base/pattern.h"
@@ -38,7 +39,7 @@ constexpr size_t kMostPythonFrames = 400, kMostPythonThreads = 1000, kLongestPyt
 uint64_t offset_of_thread_id() {
   const auto* own = std::bit_cast<const pid_t*>(pthread_self());
   constexpr size_t kFurthest = 256;
-  return (std::find(own, own + kFurthest, gettid()) - own) * sizeof(pid_t);
+  return (std::find(own, own + kFurthest, syscall(SYS_gettid)) - own) * sizeof(pid_t);
 }
 
 // Pairs of a length in bytes and a change of line.
