@@ -248,12 +248,11 @@ class Explainer {
       case Bound::unknown: break;
     }
     const std::string command = command_for_work(trace_, row);
+    const std::string to_inspect = command.empty() ? "" : command_to_inspect(trace_, row);
     const bool lacks_roofs = row.basis != Basis::unknown && !row.roofs->memory && !row.verdict.least_ns;
     return "Unknown." + reach + (lacks_roofs ? " `prof-run --calibrate` measures the device's roofs." : "") +
            (command.empty() ? "" : " To supply its work: " + command) +
-           (command.empty() || command_to_inspect(trace_, row).empty()
-                ? ""
-                : ". To measure it instead: " + command_to_inspect(trace_, row));
+           (to_inspect.empty() ? "" : ". To measure it instead: " + to_inspect);
   }
 
   const Trace& trace_;

@@ -22,6 +22,10 @@ bool leaves_out_recording(const StepGroup& group) {
          (known(group.last.device) && group.recording_ns > share_of(group.ledger.span_ns(), kNoticeableRecording));
 }
 
+int64_t median_to_tell(const StepGroup& group) {
+  return leaves_out_recording(group) ? group.unrecorded_median_ns : group.median_ns;
+}
+
 // The recording's cost is part of the time in which the device waits for the host.
 Ledger ledger_to_tell(const StepGroup& group) {
   Ledger ledger = group.ledger;
@@ -30,10 +34,10 @@ Ledger ledger_to_tell(const StepGroup& group) {
       static_cast<double>(group.recording_ns) / static_cast<double>(std::max<int64_t>(ledger.dispatch_ns(), 1));
   for (const IdleCause cause : {IdleCause::launch, IdleCause::operators, IdleCause::host_other})
     ledger.add_idle(cause, -share_of(ledger[cause], std::min(share, 1.0)));
+  if (share <= 1) return ledger;
   // A measured cost can be more than that, since tracing also lengthens short kernels and the gaps between them.
   const double left = static_cast<double>(group.ledger.span_ns() - group.recording_ns) /
                       static_cast<double>(std::max<int64_t>(ledger.span_ns(), 1));
-  if (share <= 1) return ledger;
   for (int64_t& ns : ledger.accounts) ns = share_of(ns, left);
   for (int64_t& ns : ledger.idle_by_cause) ns = share_of(ns, left);
   return ledger;
@@ -75,7 +79,7 @@ std::string utilisation_in_words(const StepGroup& group, const Utilisations& uti
 std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
   const Ledger ledger = ledger_to_tell(group);
   const char* about = leaves_out_recording(group) && !is_measured(group) ? "about " : "";
-  const int64_t median_ns = leaves_out_recording(group) ? group.unrecorded_median_ns : group.median_ns;
+  const int64_t median_ns = median_to_tell(group);
   const int64_t mean_ns = group.mean(ledger.span_ns());
   // Shares are of all the steps' time, which a few long ones can make quite unlike the median step.
   const bool is_skewed = 4 * mean_ns > 5 * median_ns;
@@ -94,22 +98,23 @@ std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
                      holds(share, " ") ? "" : about, share, is_skewed ? "that" : "it", is_busy ? "" : mostly(ledger));
 }
 
-std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
-  std::string text = !group.repeats()
-                         ? (run.is_whole_run() ? "No steps were found; --step names a range that marks them."
-                                               : "No whole step lies in it.")
-                     : group.count == 1 ? "From 1 step."
-                                        : fmt::format("Median of {}", counted(group.count, "step"));
-  if (is_measured(group)) text = fmt::format("{} recorded", counted(group.count, "steady step"));
+std::string spread_in_words(const ProcessSteps& run, const StepGroup& group) {
+  if (!group.repeats())
+    return run.is_whole_run() ? "No steps were found; --step names a range that marks them."
+                              : "No whole step lies in it.";
+  if (group.count == 1) return is_measured(group) ? "1 steady step recorded." : "From 1 step.";
+  const std::string median = format_duration(group.median_ns),
+                    rest = fmt::format("mean {}, p95 {}", format_duration(group.mean(group.ledger.span_ns())),
+                                       format_duration(group.p95_ns));
   if (is_measured(group))
-    text += group.count == 1 ? "." : fmt::format(": median {},", format_duration(group.median_ns));
-  if (group.count > 1) {
-    if (!is_measured(group))
-      text += leaves_out_recording(group) ? fmt::format(". As recorded: median {},", format_duration(group.median_ns))
-                                          : ";";
-    text += fmt::format(" mean {}, p95 {}.", format_duration(group.mean(group.ledger.span_ns())),
-                        format_duration(group.p95_ns));
-  }
+    return fmt::format("{} recorded: median {}, {}.", counted(group.count, "steady step"), median, rest);
+  if (leaves_out_recording(group))
+    return fmt::format("Median of {}. As recorded: median {}, {}.", counted(group.count, "step"), median, rest);
+  return fmt::format("Median of {}; {}.", counted(group.count, "step"), rest);
+}
+
+std::string step_basis(const ProcessSteps& run, const StepGroup& group) {
+  std::string text = spread_in_words(run, group);
   const Header& header = run.trace().header();
   if (working_processes(header).size() > 1) {
     const Process& process = header.processes.at(run.process());
@@ -256,10 +261,8 @@ std::string other_kinds_in_words(const StepTotals& totals, const Utilisations& u
   for (const StepGroup& group : totals.groups) {
     if (&group == totals.main()) continue;
     const std::string mfu = utilisation_in_words(group, utilisations);
-    parts.push_back(
-        fmt::format("{} of {} ({}{})", format_count(group.count),
-                    format_duration(leaves_out_recording(group) ? group.unrecorded_median_ns : group.median_ns),
-                    kind_in_words(group.last), mfu.empty() ? "" : ", " + mfu));
+    parts.push_back(fmt::format("{} of {} ({}{})", format_count(group.count), format_duration(median_to_tell(group)),
+                                kind_in_words(group.last), mfu.empty() ? "" : ", " + mfu));
   }
   return parts.empty() ? "" : fmt::format("Other steps: {}.", fmt::join(parts, ", "));
 }
