@@ -85,12 +85,15 @@ void beat(BeatSource source, uint64_t key) {
 
 void beat_at_start_of_range(std::string_view name) {
   if (!wants_beats()) return;
-  const uint64_t key = Control::key_of(without_number(name)), named = control().step_range;
-  if (named == key || named == Control::key_of(name)) return beat(BeatSource::named_range, named);
-  if (is_usual_step_name(name) || name.starts_with("ProfilerStep#")) return beat(BeatSource::usual_range, key);
+  const std::string_view stem = without_number(name);
+  if (const uint64_t named = control().step_range; named != 0) {
+    if (named == Control::key_of(stem) || named == Control::key_of(name)) beat(BeatSource::named_range, named);
+    return;
+  }
   // Its number tells compiled functions of one name apart.
   if (name.starts_with("XlaModule:")) return beat(BeatSource::xla_module, Control::key_of(name));
-  beat(BeatSource::other_range, key);
+  const bool is_usual = is_usual_step_name(name) || name.starts_with("ProfilerStep#");
+  beat(is_usual ? BeatSource::usual_range : BeatSource::other_range, Control::key_of(stem));
 }
 
 // With the kernel before it, since one kernel may have several places in a step.

@@ -122,8 +122,8 @@ bool StepClock::choose_steady_steps() {
     return false;
   chosen_ = {*leader};
   for (auto& [path, process] : processes_) {
-    if (const std::optional<Choice> follower = follower_in(process, *leader); follower && &process != leader->process)
-      chosen_.push_back(*follower);
+    if (&process == leader->process) continue;
+    if (const std::optional<Choice> follower = follower_in(process, *leader)) chosen_.push_back(*follower);
   }
   return true;
 }
