@@ -50,6 +50,7 @@ def test_real_pytorch():
     request = ["prefill"] + 4 * ["decode"]
     # A busy host can draw out the warm-up, but to no more than half of the steps.
     assert all(row["phase"] in (phase, "warm_up") for row, phase in zip(rows, 3 * request, strict=True))
+    assert {row["warmup_reason"] for row in rows[5:]} <= {None, "a slow first run"}
     assert [row["phase"] for row in rows[10:]] == request
     assert rows[5]["start_ns"] - rows[4]["start_ns"] - rows[4]["span_ns"] >= 100_000_000
     last_operator = trace.value("SELECT max(start_ns) FROM slices WHERE name = 'aten::sum'")
