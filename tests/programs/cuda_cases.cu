@@ -191,7 +191,7 @@ void fault(long) {
   check(cudaDeviceSynchronize());
 }
 
-// Back to back, so that samples at their edges hold parts of two. Each takes a little over 100 us on an H100.
+// Back to back, so that samples at their edges hold parts of two. Each takes over 100 us on an H100.
 void known_work(long rounds) {
   constexpr int kVectors = 16 << 20;
   auto* memory = zeroed_on_device<float4>(4 * kVectors);

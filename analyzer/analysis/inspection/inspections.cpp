@@ -33,8 +33,8 @@ void add_stalls(const Json& stalls, InspectedKernel& kernel) {
     for (const auto& [stall, samples] : by_stall) line.share += samples / all, kernel.by_stall[stall] += samples / all;
     if (!line.file.empty()) kernel.lines.push_back(std::move(line));
   }
-  // Writes are waited for at the closing brace, so the line that leads is another.
   sort_stably(kernel.lines, std::greater{}, &StalledLine::share);
+  // Writes are waited for at the closing brace, so the line that leads is another.
   if (kernel.lines.size() > 1 && kernel.lines[0].stall == "drain") std::swap(kernel.lines[0], kernel.lines[1]);
 }
 

@@ -16,7 +16,8 @@ std::string note_on(Sampling status);
 // The command that would find out why the row is slow. Empty if it could not, or has.
 std::string command_to_inspect(const Trace& trace, const RooflineRow& row);
 
-// The same as a sentence, for the costliest row that is far below both roofs. Empty if none matters.
+// The same as a sentence, for the costliest row that is far below both roofs, or whose bound is unknown. Empty if none
+// matters.
 std::string hint_to_inspect(const Trace& trace, const Roofline& roofline, bool includes_unknown = true);
 
 }  // namespace ridgeline
