@@ -158,7 +158,7 @@ bool may_block_for_long(const Function& function) {
 
 // An operator's calls have its site.
 const spool::HashedBytes& name_of_call(const Function& function, spool::Thread& thread) {
-  return is_in_library_call() ? function.name : thread.sites.name_with_site(function.name.bytes);
+  return is_in_library_call() ? function.name : thread.sites.name_with_site(function.name);
 }
 
 void enter(OpenCall& call, const Function& function, spool::Api api, uint32_t correlation) {

@@ -10,6 +10,7 @@
 #include "collector/nvtx/payloads.h"
 #include "collector/nvtx/ranges.h"
 #include "collector/nvtx/text.h"
+#include "collector/spool/beats.h"
 #include "collector/spool/session.h"
 
 namespace ridgeline::nvtx {
@@ -98,12 +99,38 @@ void on_mark(nvtxDomainHandle_t domain, Message message) {
   guarded([&] { mark(domain_of(domain), annotation_of(domain_of(domain), message, storage)); });
 }
 
+// XLA's message is a registered string, and its payload holds a few more. So equal words are equal ranges.
+uint64_t raw_key_of(const Domain& domain, const nvtxEventAttributes_t* given) {
+  constexpr size_t kMostBytes = 128;
+  if (domain.name != kXlaDomain || given == nullptr || given->size < sizeof(*given) ||
+      given->messageType != NVTX_MESSAGE_TYPE_REGISTERED || given->payloadType != kExtendedPayloadType ||
+      given->reserved0 != 1)
+    return 0;
+  const auto* payload = std::bit_cast<const Payload*>(given->payload.ullValue);
+  if (payload == nullptr || payload->bytes == nullptr || payload->size > kMostBytes) return 0;
+  uint64_t key = spool::mixed_key(payload->schema, reinterpret_cast<uintptr_t>(given->message.registered));
+  for (uint64_t offset = 0, word = 0; offset + sizeof(word) <= payload->size; offset += sizeof(word)) {
+    std::memcpy(&word, payload->bytes + offset, sizeof(word));
+    key = spool::mixed_key(key, word);
+  }
+  return key;
+}
+
 template <class Message>
-int on_push(nvtxDomainHandle_t domain, Message message) {
-  std::string storage;
-  int depth = -1;
-  guarded([&] { depth = push(domain_of(domain), annotation_of(domain_of(domain), message, storage)); });
-  return depth;
+int on_push(nvtxDomainHandle_t handle, Message message) {
+  std::optional<int> depth;
+  guarded([&] {
+    Domain& domain = domain_of(handle);
+    uint64_t raw_key = 0;
+    if constexpr (std::is_same_v<Message, const nvtxEventAttributes_t*>) raw_key = raw_key_of(domain, message);
+    if (raw_key != 0) depth = push_known_instruction(domain, raw_key);
+    if (depth) return;
+    std::string storage;
+    Annotation annotation = annotation_of(domain, message, storage);
+    annotation.raw_key = raw_key;
+    depth = push(domain, annotation);
+  });
+  return depth.value_or(-1);
 }
 
 int on_pop_with(nvtxDomainHandle_t domain, std::span<const Payload> payloads) {

@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include "collector/nvtx/nccl.h"
+#include "collector/spool/beats.h"
 #include "collector/spool/open_operator.h"
+#include "collector/spool/repeating_map.h"
 
 namespace ridgeline::nvtx {
 namespace {
@@ -27,6 +29,28 @@ struct Instructions {
 thread_local spool::OpenOperator instruction;
 thread_local const std::string* common_locations = nullptr;  // of the program that is running
 thread_local int open_command_buffers = 0;
+
+// Where the thread keeps the inputs of the instruction with this key; empty until they are known. XLA updates hundreds of
+// a graph's nodes in each step, each inside its instruction's range, while the GPU waits.
+std::string_view& known_inputs(uint64_t raw_key) {
+  using Known = spool::RepeatingMap<std::string_view>;
+  constexpr size_t kMostKnown = 100'000;
+  // Unlike a thread_local's, its destructor does not run at exit, when ranges still may.
+  static const pthread_key_t kKey = [] {
+    pthread_key_t key{};
+    pthread_key_create(&key, [](void* known) { delete static_cast<Known*>(known); });
+    return key;
+  }();
+  auto* known = static_cast<Known*>(pthread_getspecific(kKey));
+  if (known == nullptr) pthread_setspecific(kKey, known = new Known);
+  if (known->size() > kMostKnown) known->clear();
+  return (*known)[spool::mixed_key(raw_key, reinterpret_cast<uintptr_t>(common_locations))];
+}
+
+void open_instruction(std::string_view inputs) {
+  instruction.open(spool::OperatorKind::xla_instruction, spool::immortal<Instructions>().name, inputs);
+  if (open_command_buffers == 0) instruction.record();
+}
 
 const std::string* registered_value(const Annotation& annotation, std::string_view name) {
   const PayloadValue* value = annotation.value(name);
@@ -72,9 +96,17 @@ void enter_scope(Scope scope, const Annotation& annotation) {
   if (scope == Scope::command_buffer) ++open_command_buffers;
   if (scope == Scope::nccl) enter_nccl_call(annotation);
   if (scope != Scope::instruction) return;
-  instruction.open(spool::OperatorKind::xla_instruction, spool::immortal<Instructions>().name,
-                   inputs_of_instruction(annotation));
-  if (open_command_buffers == 0) instruction.record();
+  const std::string& inputs = inputs_of_instruction(annotation);
+  if (annotation.raw_key != 0) known_inputs(annotation.raw_key) = inputs;
+  open_instruction(inputs);
+}
+
+std::optional<Scope> enter_known_instruction(uint64_t raw_key) {
+  const std::string_view inputs = known_inputs(raw_key);
+  if (inputs.empty()) return std::nullopt;
+  if (instruction.is_open()) return Scope::part_of_instruction;
+  open_instruction(inputs);
+  return Scope::instruction;
 }
 
 void leave_scope(Scope scope, const Annotation& annotation) {

@@ -18,6 +18,8 @@ enum class Scope : uint8_t {
 
 Scope scope_of(const Domain& domain, const Annotation& annotation);
 void enter_scope(Scope scope, const Annotation& annotation);
+// Does both of those, without reading the range; nothing if it must be read.
+std::optional<Scope> enter_known_instruction(uint64_t raw_key);
 // `annotation` is what came with the pop.
 void leave_scope(Scope scope, const Annotation& annotation);
 

@@ -145,6 +145,14 @@ int push(Domain& domain, const Annotation& annotation) {
   return static_cast<int>(open.size()) - 1;
 }
 
+std::optional<int> push_known_instruction(const Domain& domain, uint64_t raw_key) {
+  const std::optional<Scope> scope = enter_known_instruction(raw_key);
+  if (!scope) return std::nullopt;
+  std::vector<OpenPush>& open = open_pushes(domain);
+  open.push_back({0, *scope});
+  return static_cast<int>(open.size()) - 1;
+}
+
 int pop(const Domain& domain, const Annotation& annotation) {
   std::vector<OpenPush>& open = open_pushes(domain);
   if (open.empty()) {

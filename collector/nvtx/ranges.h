@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,7 @@ struct Annotation {
   spool::PayloadType payload_type = spool::PayloadType::none;
   uint64_t payload = 0;
   std::vector<PayloadValue> values;
+  uint64_t raw_key = 0;  // of one of XLA's ranges, from the words that it was given as; otherwise 0
 
   // Null if it has none of that name.
   [[nodiscard]] const PayloadValue* value(std::string_view name) const {
@@ -54,6 +56,8 @@ void mark(Domain& domain, const Annotation& annotation);
 // Both return the depth of the range, as NVTX defines; a pop without a push returns a negative number.
 int push(Domain& domain, const Annotation& annotation);
 int pop(const Domain& domain, const Annotation& annotation);
+// The same as `push`, if the range is one of XLA's instructions that this thread has pushed before.
+std::optional<int> push_known_instruction(const Domain& domain, uint64_t raw_key);
 uint64_t start_range(Domain& domain, const Annotation& annotation);
 void end_range(uint64_t id);
 

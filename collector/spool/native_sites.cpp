@@ -135,4 +135,8 @@ const HashedBytes& NativeSites::name_with_site(std::string_view name) {
   return site->named;
 }
 
+const HashedBytes& NativeSites::name_with_site(const HashedBytes& name) {
+  return is_interpreted() ? name : name_with_site(name.bytes);
+}
+
 }  // namespace ridgeline::spool

@@ -15,6 +15,7 @@ class NativeSites {
   const HashedBytes* find();
   // A call's name with its site, as a record takes it. `name` must last for ever.
   const HashedBytes& name_with_site(std::string_view name);
+  const HashedBytes& name_with_site(const HashedBytes& name);
 
  private:
   struct ReturnAddress {

@@ -7,7 +7,9 @@ namespace ridgeline::spool {
 
 // Segments start small because most threads record little, and stop growing so that many busy ones stay cheap.
 inline constexpr size_t kFirstSegmentBytes = 32 << 10;
-inline constexpr size_t kLargestSegmentBytes = 512 << 10;
+inline constexpr size_t kUsualSegmentBytes = 512 << 10;
+// For a thread that fills them quickly, since each costs system calls and defines a step's names again.
+inline constexpr size_t kLargestSegmentBytes = 4 << 20;
 
 // Whether a promise stands for records that nothing else would miss, so that a broken one is a loss.
 enum class Promises { hints, records };

@@ -12,6 +12,7 @@ namespace ridgeline::spool {
 namespace {
 
 constexpr int64_t kRetryAfterFailureNs = 50'000'000;
+constexpr int64_t kBusyFillingNs = 500'000'000;
 
 constexpr size_t definition_bytes(size_t length) {
   return (sizeof(Definition) + length + kRecordAlignment - 1) / kRecordAlignment * kRecordAlignment;
@@ -43,18 +44,26 @@ bool Stream::prepare(size_t record_bytes, std::initializer_list<Attachment> atta
 }
 
 bool Stream::start_segment(size_t needed_bytes) {
-  if (now_ns() < next_attempt_ns_) return false;
+  const int64_t time_ns = now_ns();
+  if (time_ns < next_attempt_ns_) return false;
   const int program_errno = errno;
-  const size_t bytes = std::max(std::clamp(size_t{segment_.size} * 2, kFirstSegmentBytes, kLargestSegmentBytes),
-                                std::bit_ceil(sizeof(SegmentHeader) + needed_bytes));
-  const Segment next = Segment::make(bytes, pending_since_ns_, promises_);
+  const auto make = [&](size_t most_bytes) {
+    return Segment::make(std::max(std::clamp(size_t{segment_.size} * 2, kFirstSegmentBytes, most_bytes),
+                                  std::bit_ceil(sizeof(SegmentHeader) + needed_bytes)),
+                         pending_since_ns_, promises_);
+  };
+  const bool is_busy = segment_.size >= kUsualSegmentBytes && time_ns - segment_since_ns_ < kBusyFillingNs;
+  Segment next = is_busy ? make(kLargestSegmentBytes) : Segment{};
+  if (!next) next = make(kUsualSegmentBytes);
   if (next) {
+    segment_since_ns_ = time_ns;
     const Segment full = std::exchange(segment_, next);
     used_ = sizeof(SegmentHeader);
-    definitions_.fill({});
+    std::ranges::fill(definitions_, Bucket{});
     if (full) full.seal();
-    if (bytes == kLargestSegmentBytes) populate_in_background(segment_);
+    if (segment_.size >= kUsualSegmentBytes) populate_in_background(segment_);
     release(full);
+    definitions_.resize(std::max(kFewestBuckets, segment_.size / kSegmentBytesPerBucket));
   } else {
     next_attempt_ns_ = now_ns() + kRetryAfterFailureNs;
   }
@@ -66,7 +75,7 @@ Ref Stream::define(const Attachment& attachment) {
   const std::string_view bytes = attachment.bytes;
   if (bytes.empty()) return 0;
   if (const Ref defined = find(attachment); defined != 0) return defined;
-  Bucket& bucket = definitions_[attachment.hash % definitions_.size()];
+  Bucket& bucket = definitions_[bucket_of(attachment.hash)];
   const size_t size = definition_bytes(bytes.size());
   const Definition definition{{Definition::kType, static_cast<uint16_t>(size / kRecordAlignment)},
                               static_cast<uint32_t>(bytes.size())};

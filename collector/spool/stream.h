@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "collector/spool/segment.h"
 #include "collector/spool/session.h"
@@ -45,7 +46,12 @@ class Stream {
     std::memcpy(segment_.memory + used_, &record, sizeof(Record));
     used_ += sizeof(Record);
     segment_.header().committed.store(used_, std::memory_order_release);
+    // A store that misses the cache stalls the program's next atomic instruction.
+    __builtin_prefetch(segment_.memory + std::min(used_ + kBytesFetchedAhead, segment_.size), 1);
   }
+
+  // A hint that a record will soon refer to these bytes.
+  void expect(const HashedBytes& attachment) const { __builtin_prefetch(&definitions_[bucket_of(attachment.hash)]); }
 
   // Tells the launcher that events starting at `time_ns` or later are still to come; kForever takes that back.
   void set_pending_since(int64_t time_ns) {
@@ -58,6 +64,9 @@ class Stream {
   }
 
  private:
+  static constexpr uint32_t kBytesFetchedAhead = 512;
+  static constexpr size_t kFewestBuckets = 256, kSegmentBytesPerBucket = 2048;
+
   // The usual case of prepare(): there is room, and the attachments are defined already.
   [[gnu::always_inline]] bool is_ready_for(size_t record_bytes, std::initializer_list<Attachment> attachments) {
     bool is_ready = control().phase.load(std::memory_order_relaxed) == Phase::recording &&
@@ -69,8 +78,9 @@ class Stream {
     }
     return is_ready;
   }
+  [[nodiscard]] size_t bucket_of(size_t hash) const { return hash & (definitions_.size() - 1); }
   [[nodiscard]] Ref find(const Attachment& attachment) const {
-    for (const Defined& defined : definitions_[attachment.hash % definitions_.size()]) {
+    for (const Defined& defined : definitions_[bucket_of(attachment.hash)]) {
       if (defined.hash == attachment.hash && defined.length == attachment.bytes.size()) return defined.ref;
     }
     return 0;
@@ -84,14 +94,15 @@ class Stream {
   uint32_t used_ = 0;
   int64_t pending_since_ns_ = kForever;
   int64_t next_attempt_ns_ = 0;
+  int64_t segment_since_ns_ = 0;
   // The segment's definitions, known by hash and length alone: comparing their bytes would miss the cache each time.
   struct Defined {
     size_t hash = 0;
     uint32_t length = 0;
     Ref ref = 0;
   };
-  using Bucket = std::array<Defined, 4>;  // one that overflows only repeats a definition
-  alignas(64) std::array<Bucket, 256> definitions_{};
+  struct alignas(64) Bucket : std::array<Defined, 4> {};  // one that overflows only repeats a definition
+  std::vector<Bucket> definitions_{kFewestBuckets};
 };
 
 // Cuts text to kMaxTextBytes, counting the cut.

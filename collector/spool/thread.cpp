@@ -16,8 +16,6 @@
 namespace ridgeline::spool {
 namespace {
 
-thread_local Thread* current = nullptr;
-
 // Uses a pthread key, whose destructor does not run at exit: exit handlers still record through the main thread's.
 class ThreadPool {
  public:
@@ -42,7 +40,7 @@ class ThreadPool {
  private:
   void give_back(void* pointer) {
     auto* thread = static_cast<Thread*>(pointer);
-    current = nullptr;
+    own_thread = nullptr;
     thread->stream.set_pending_since(kForever);
     const std::lock_guard lock(mutex_);
     idle_.push_back(thread);
@@ -51,7 +49,7 @@ class ThreadPool {
   // The parent's segments are not mapped in the child.
   void forget_parent() {
     idle_.clear();
-    current = nullptr;
+    own_thread = nullptr;
     pthread_setspecific(key_, nullptr);
     mutex_.unlock();
   }
@@ -99,10 +97,7 @@ void Thread::end_call(int64_t key, int status, std::string_view detail) {
   stream.append(record, {{&record.detail, status != 0 ? detail : ""}});
 }
 
-Thread& this_thread() {
-  if (current == nullptr) current = immortal<ThreadPool>().take();
-  return *current;
-}
+Thread& take_thread() { return *(own_thread = immortal<ThreadPool>().take()); }
 
 void run_in_background(std::function<void()> job) {
   const AllSignalsBlocked inherited_by_the_thread;

@@ -49,7 +49,9 @@ struct Thread {
 };
 
 // A thread that exits leaves its stream to the next new one. A forked child starts with none.
-Thread& this_thread();
+[[gnu::visibility("hidden")]] inline constinit thread_local Thread* own_thread = nullptr;
+Thread& take_thread();
+inline Thread& this_thread() { return own_thread != nullptr ? *own_thread : take_thread(); }
 
 // On a thread that takes none of the program's signals.
 void run_in_background(std::function<void()> job);

@@ -174,6 +174,9 @@ void on_end(const Call& call, Context* context) noexcept {
       spool::Thread& thread = spool::this_thread();
       spool::OperatorEnd record{.tid = begun->tid, .time_ns = thread.clock.now_ns(), .key = key_of(call)};
       thread.stream.append(record);
+      const bool ends_site = current != nullptr && current->lends_its_site == &call;
+      if (const spool::HashedBytes* next = ends_site ? current->sites.likely_next() : nullptr)
+        thread.stream.expect(*next);
     }
     if (current == nullptr) return;
     current->capture.pop(&call);
@@ -218,7 +221,8 @@ void observe(const Libtorch& libtorch, const Layout& layout) {
 
 uint64_t place_of_thread() {
   const void* thread = readable_python_thread();
-  return thread != nullptr ? fingerprint_of_stack(thread).value_or(0) : 0;
+  FrameAddresses none{};
+  return thread != nullptr ? fingerprint_of_stack(thread, none).value_or(0) : 0;
 }
 
 bool is_in_operator() {

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
+#include "collector/spool/repeating_map.h"
 #include "collector/spool/stream.h"
 #include "collector/torch/lifetimes.h"
+#include "collector/torch/stack_fingerprint.h"
 
 namespace ridgeline::torch {
 
@@ -15,6 +16,11 @@ class SiteFinder {
  public:
   // A spool::SiteDescription, which may be empty, or null. Good until the next call.
   const spool::HashedBytes* find();
+  // What `find` will probably give next, or null.
+  [[nodiscard]] const spool::HashedBytes* likely_next() const {
+    const Site* site = sites_.likely_next();
+    return site != nullptr ? &site->description : nullptr;
+  }
 
  private:
   struct Site {
@@ -28,9 +34,11 @@ class SiteFinder {
     bool is_of_live_objects();
   };
 
-  void read(Site& site);
+  Site& read(uint64_t fingerprint);
+  void forget_all();
 
-  std::unordered_map<uint64_t, Site> sites_;  // by fingerprint
+  spool::RepeatingMap<Site> sites_;  // by fingerprint
+  FrameAddresses last_frames_{};
   size_t bytes_ = 0;
 };
 

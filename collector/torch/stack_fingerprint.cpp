@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <bit>
+#include <span>
 #include <vector>
 
 #include "collector/spool/session.h"
@@ -120,18 +121,25 @@ void learn_frames(const PyObject* module_call) {
   }
 }
 
-std::optional<uint64_t> fingerprint_of_stack(const void* python_thread) {
+std::optional<uint64_t> fingerprint_of_stack(const void* python_thread, FrameAddresses& last) {
   const FrameLayout* layout = learnt.load(std::memory_order_acquire);
   if (layout == nullptr) return std::nullopt;
+  for (const int64_t* frame : std::span(last.frames).first(last.count)) {
+    __builtin_prefetch(frame + layout->code);
+    __builtin_prefetch(frame + layout->first_variable);
+  }
   int64_t innermost = static_cast<const int64_t*>(python_thread)[layout->innermost];
   if (layout->in_indirection) innermost = at_address<int64_t>(innermost)[*layout->in_indirection];
   uint64_t hash = 0;
+  size_t count = 0;
   for (const auto* frame = at_address<int64_t>(innermost); frame != nullptr;
        frame = at_address<int64_t>(frame[layout->caller])) {
+    if (count < last.frames.size()) last.frames[count++] = frame;
     const int64_t code = frame[layout->code] & kAddressBits;
     hash = mixed(hash, code + (static_cast<uint64_t>(frame[layout->instruction]) << 44));
     if (code == layout->module_call) hash = mixed(hash, frame[layout->first_variable] & kAddressBits);
   }
+  last.count = count;
   return hash;
 }
 
