@@ -319,6 +319,8 @@ struct StallDescription {
 
 // The name of an overhead of no length, at the end of a gap between capture ranges.
 inline constexpr std::string_view kRecordingResumed = "Recording resumed";
+// And of one where --steps begins to record a process, if its optimiser has just stepped.
+inline constexpr std::string_view kAfterOptimizer = "Recording began after an optimiser's step";
 // The name of the overhead in which an operator's source line is found.
 inline constexpr std::string_view kReadingStack = "Reading Python's stack";
 

@@ -1,4 +1,4 @@
-// The names that programs give to the ranges around their steps.
+// The names that programs and frameworks give to the ranges around their steps.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,11 @@
 #include <string_view>
 
 namespace ridgeline {
+
+// How the names of frameworks' own ranges begin. Collectors follow steps by them, too.
+inline constexpr std::string_view kProfilerStep = "ProfilerStep#";
+inline constexpr std::string_view kOptimizerStep = "Optimizer.step#";
+inline constexpr std::string_view kXlaModule = "XlaModule:";
 
 // "step" for "step #12".
 constexpr std::string_view without_number(std::string_view name) {

@@ -77,7 +77,12 @@ std::vector<HostStep> Cutter::with_gaps_filled(const Search& search, const std::
 
 Cut Cutter::cut(const HostOutline& outline, TimeRange time, bool has_steps, bool ends_run) {
   const std::vector<StepFinder>& finders = step_finders();
-  Search search{outline, time, outline.actions, Search::Place::whole, memory_, options_.is_wanted, has_steps, ends_run};
+  const auto has_cue = [&](Cue cue) {
+    return std::ranges::any_of(outline.cues, [&](const HostSlice* slice) { return slice->role->cue == cue; });
+  };
+  const bool follows_a_step = has_steps || (has_cue(Cue::after_optimizer) && !options_.is_wanted);
+  Search search{outline,        time,    outline.actions, Search::Place::whole, memory_, options_.is_wanted,
+                follows_a_step, ends_run};
   trains_ = trains_ || std::ranges::any_of(outline.actions, &Action::is_backward);
   Cut cut;
   const size_t tried = options_.is_wanted ? 1 : finders.size() - 1;
@@ -96,9 +101,7 @@ Cut Cutter::cut(const HostOutline& outline, TimeRange time, bool has_steps, bool
     cut.steps =
         found_in_gap(search, search.time, has_steps ? Search::Place::between_steps : Search::Place::before_steps);
   }
-  const auto is_resumption = [](const HostSlice* cue) { return cue->role->cue == Cue::resumed; };
-  if (cut.steps.empty() && ends_run && !has_steps && !options_.is_wanted &&
-      std::ranges::none_of(outline.cues, is_resumption)) {
+  if (cut.steps.empty() && ends_run && !has_steps && !options_.is_wanted && !has_cue(Cue::resumed)) {
     cut.steps = found_by(finders.size() - 1, search);
     for (HostStep& step : cut.steps) step.since_ns = step.time.from;
     return cut;

@@ -50,14 +50,17 @@ WarmUp warm_up_of(const Label& label, const std::string& name) {
   // A full queue is the program's own backlog. Stacks are read in all of a short run, and count as the recording's
   // cost.
   if (label.kind != SliceKind::overhead || name == "Command Buffer Full" || name == spool::kReadingStack ||
-      name == spool::kRecordingResumed)
+      name == spool::kRecordingResumed || name == spool::kAfterOptimizer)
     return WarmUp::none;
   return name.find("Load") != std::string::npos || name.find("JIT") != std::string::npos ? WarmUp::loading_kernels
                                                                                          : WarmUp::profiler_work;
 }
 
 Cue cue_of(const Label& label, const std::string& name) {
-  if (label.kind == SliceKind::overhead) return name == spool::kRecordingResumed ? Cue::resumed : Cue::none;
+  if (label.kind == SliceKind::overhead)
+    return name == spool::kRecordingResumed ? Cue::resumed
+           : name == spool::kAfterOptimizer ? Cue::after_optimizer
+                                            : Cue::none;
   if (label.kind == SliceKind::call) return Cue::none;
   for (const auto& [meaning, cue] : {std::pair{Meaning::step_marker, Cue::step},
                                      {Meaning::optimizer_step, Cue::optimizer_step},

@@ -11,7 +11,17 @@
 namespace ridgeline {
 
 // What a slice says of the program's loop, if anything.
-enum class Cue { none, step, usual_step_name, optimizer_step, compiled_program, evaluation, saving, resumed };
+enum class Cue {
+  none,
+  step,
+  usual_step_name,
+  optimizer_step,
+  compiled_program,
+  evaluation,
+  saving,
+  resumed,
+  after_optimizer
+};
 
 // A language model's lookup of tokens. Prefill looks up a whole prompt, and decode one token for each sequence.
 struct TokenLookup {

@@ -141,9 +141,7 @@ void start_capture_range() {
   const bool was_paused = control.open_capture_ranges++ == 0;
   if (!was_paused || is_first || !control.recording()) return;
   spool::count(Anomaly::capture_gaps);
-  const int64_t now_ns = spool::now_ns();
-  spool::Overhead mark{.start_ns = now_ns, .end_ns = now_ns};
-  spool::this_thread().stream.append(mark, {{&mark.name, spool::kRecordingResumed}});
+  spool::this_thread().mark(spool::kRecordingResumed, spool::now_ns());
 }
 
 void end_capture_range() {

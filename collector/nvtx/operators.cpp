@@ -6,6 +6,7 @@
 #include "collector/spool/beats.h"
 #include "collector/spool/open_operator.h"
 #include "collector/spool/repeating_map.h"
+#include "schemas/step_names.h"
 
 namespace ridgeline::nvtx {
 namespace {
@@ -30,8 +31,8 @@ thread_local spool::OpenOperator instruction;
 thread_local const std::string* common_locations = nullptr;  // of the program that is running
 thread_local int open_command_buffers = 0;
 
-// Where the thread keeps the inputs of the instruction with this key; empty until they are known. XLA updates hundreds of
-// a graph's nodes in each step, each inside its instruction's range, while the GPU waits.
+// Where the thread keeps the inputs of the instruction with this key; empty until they are known. XLA updates hundreds
+// of a graph's nodes in each step, each inside its instruction's range, while the GPU waits.
 std::string_view& known_inputs(uint64_t raw_key) {
   using Known = spool::RepeatingMap<std::string_view>;
   constexpr size_t kMostKnown = 100'000;
@@ -84,7 +85,7 @@ Scope scope_of(const Domain& domain, const Annotation& annotation) {
   if (domain.name != kXlaDomain && domain.name != "NCCL") return Scope::plain;
   if (spool::control().wants_operators == 0) return Scope::plain;
   if (domain.name != kXlaDomain) return Scope::nccl;
-  if (annotation.message.starts_with("XlaModule:")) return Scope::program;
+  if (annotation.message.starts_with(kXlaModule)) return Scope::program;
   if (!annotation.message.starts_with("Thunk:")) return Scope::plain;
   if (instruction.is_open()) return Scope::part_of_instruction;
   if (annotation.message.find("hlo_op=command_buffer") != std::string_view::npos) return Scope::command_buffer;

@@ -7,6 +7,7 @@
 
 #include <utility>
 
+#include "collector/spool/thread.h"
 #include "schemas/step_names.h"
 
 namespace ridgeline::spool {
@@ -47,13 +48,14 @@ Beats::Series* series_of(Beats& beats, uint64_t key) {
   return nullptr;
 }
 
-void move_gate(Beats& beats, uint64_t count, int64_t time_ns) {
+void move_gate(Beats& beats, BeatSource source, uint64_t count, int64_t time_ns) {
   Control& shared = control();
   if (Gate armed = Gate::armed; beats.gate.compare_exchange_strong(armed, Gate::open)) {
     beats.gate_count = count + beats.gate_steps;
     int64_t none = kUnknown;
     shared.first_capture_ns.compare_exchange_strong(none, time_ns);
     ++shared.open_capture_ranges;
+    if (source == BeatSource::optimizer) this_thread().mark(kAfterOptimizer, time_ns);
   } else if (Gate open = Gate::open; beats.gate.compare_exchange_strong(open, Gate::closed)) {
     shared.last_capture_end_ns = time_ns;
     --shared.open_capture_ranges;
@@ -80,7 +82,7 @@ void beat(BeatSource source, uint64_t key) {
   series->source.store(source, std::memory_order_relaxed);
   series->times_ns.at(before % series->times_ns.size()).store(time_ns, std::memory_order_relaxed);
   series->count.store(before + 1, std::memory_order_release);
-  if (key == beats->gate_key && before + 1 >= beats->gate_count) move_gate(*beats, before + 1, time_ns);
+  if (key == beats->gate_key && before + 1 >= beats->gate_count) move_gate(*beats, source, before + 1, time_ns);
 }
 
 void beat_at_start_of_range(std::string_view name) {
@@ -91,8 +93,8 @@ void beat_at_start_of_range(std::string_view name) {
     return;
   }
   // Its number tells compiled functions of one name apart.
-  if (name.starts_with("XlaModule:")) return beat(BeatSource::xla_module, Control::key_of(name));
-  const bool is_usual = is_usual_step_name(name) || name.starts_with("ProfilerStep#");
+  if (name.starts_with(kXlaModule)) return beat(BeatSource::xla_module, Control::key_of(name));
+  const bool is_usual = is_usual_step_name(name) || name.starts_with(kProfilerStep);
   beat(is_usual ? BeatSource::usual_range : BeatSource::other_range, Control::key_of(stem));
 }
 

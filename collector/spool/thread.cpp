@@ -86,6 +86,11 @@ void Thread::record_name() {
   stream.append(record, {{&record.name, name.data()}});
 }
 
+void Thread::mark(std::string_view name, int64_t time_ns) {
+  Overhead record{.start_ns = time_ns, .end_ns = time_ns};
+  stream.append(record, {{&record.name, name}});
+}
+
 void Thread::begin_call(Api api, CallRole role, std::string_view name, int64_t key, std::string_view detail) {
   Begin record{.tid = id(), .key = key, .kind = SpanKind::call, .api = api, .role = static_cast<uint8_t>(role)};
   record.time_ns = clock.now_ns();

@@ -24,6 +24,8 @@ struct Thread {
     return tid;
   }
   void record_name();
+  // Writes an overhead of no length.
+  void mark(std::string_view name, int64_t time_ns);
 
   // For a call that is written once it returns. The first gives its start, and holds the launcher back to that time.
   // Its end must be by `clock` too.

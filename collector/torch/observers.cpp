@@ -13,6 +13,7 @@
 #include "collector/torch/python_stack.h"
 #include "collector/torch/site_finder.h"
 #include "collector/torch/stack_fingerprint.h"
+#include "schemas/step_names.h"
 
 namespace ridgeline::torch {
 namespace {
@@ -25,8 +26,6 @@ constexpr std::string_view kKernelMark = "ridgeline.kernel:";
 constexpr std::string_view kTritonMark = "ridgeline.triton:";
 constexpr std::string_view kCompileMark = "ridgeline.compile:";
 constexpr std::string_view kAutotuneMark = "ridgeline.autotune:";
-
-constexpr std::string_view kOptimizerStep = "Optimizer.step#";
 
 struct Observing {
   Libtorch libtorch;

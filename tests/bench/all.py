@@ -39,7 +39,8 @@ BENCHMARKS = {
     "long_opencl": (["OpenCL"], ["long_recording.py", "opencl"]),
     "long_fake_cuda": (["CUPTI's headers"], ["long_recording.py", "fake_cuda"]),
     "long_cuda": (["an NVIDIA GPU", "nvcc"], ["long_recording.py", "cuda"]),
-    "pytorch": (MODELS_ON_A_GPU, ["record_torch.py", WORKLOADS]),
+    "recording_cost": ([*MODELS_ON_A_GPU, "transformers", "timm"], ["recording_cost.py", "."]),
+    "first_table": (MODELS_ON_A_GPU, ["first_table.py"]),
     "gpu_bound": (MODELS_ON_A_GPU, ["gpu_bound.py", WORKLOADS]),
     "paused": (["PyTorch", "transformers"], ["paused.py", "cuda" if HAS_GPU else "cpu"]),
     "step_window": (

@@ -43,6 +43,15 @@ def test_training_is_recorded_once_it_is_steady_and_its_step_is_measured():
     assert "without the profiler (measured)" in trace.result.stderr
 
 
+def test_the_first_step_begins_where_the_window_does():
+    trace = record([torch_python(), LONG_JOB], "--steps", 1, "--kill")
+    [step] = trace.report("steps")["rows"]
+    halves = trace.sql("SELECT start_ns, start_ns + duration_ns FROM slices WHERE name = 'half' ORDER BY 1")
+    assert step["start_ns"] <= halves[0][0] < halves[1][1] <= step["start_ns"] + step["span_ns"]
+    # It sleeps for that long.
+    assert basis_of(trace)[1] > 0.95 * 40e6
+
+
 def test_two_ranks_record_the_same_steps():
     torchrun = [torch_python(), "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     trace = record(

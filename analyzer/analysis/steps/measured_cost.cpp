@@ -19,9 +19,11 @@ std::optional<MeasuredCost> MeasuredCost::of(const TimedSteps& timed, const Step
   // A host that runs ahead of the GPU has turns of any length over a few steps, but not over many.
   const bool is_a_step =
       std::abs(turns - 1) <= kNoise || std::abs(static_cast<double>(timed.unrecorded_ns) / median_ns - 1) <= kNoise;
-  int64_t steady_ns = 0;
-  for (const StepGroup& group : whole.groups) accumulate(steady_ns, group.ledger.span_ns());
-  if (!is_a_step && main->ledger.span_ns() < share_of(steady_ns, kLeastShareOfSteps)) return std::nullopt;
+  int64_t turns_ns = 0;
+  for (const Phase phase : {Phase::start_up, Phase::pause, Phase::shutdown})
+    accumulate(turns_ns, whole.phases.at(static_cast<size_t>(phase)).total_ns);
+  for (const StepGroup& group : whole.groups) accumulate(turns_ns, group.ledger.span_ns());
+  if (!is_a_step && main->ledger.span_ns() < share_of(turns_ns, kLeastShareOfSteps)) return std::nullopt;
   const double unrecorded_ns = static_cast<double>(timed.unrecorded_ns) * (is_a_step ? 1 : turns);
   const double busy_share = known(main->last.device) ? 1 - static_cast<double>(main->ledger[Account::idle]) /
                                                                static_cast<double>(main->ledger.span_ns())

@@ -1,6 +1,7 @@
 // PyTorch's names, and how advice is worded for it.
 
 #include "analyzer/model/frameworks/framework.h"
+#include "schemas/step_names.h"
 
 namespace ridgeline {
 
@@ -11,8 +12,8 @@ Framework pytorch_framework() {
       .names =
           {
               {builtin, {starts("aten::")}},
-              {step_marker, {starts("ProfilerStep#")}},
-              {optimizer_step, {starts("Optimizer.step#"), is("GradScaler.step")}},
+              {step_marker, {starts(kProfilerStep)}},
+              {optimizer_step, {starts(kOptimizerStep), is("GradScaler.step")}},
               {optimizer, {starts("Optimizer.")}},
               // Before PyTorch 1.10 the engine has no slices of its own, and only the nodes' names tell.
               {backward,

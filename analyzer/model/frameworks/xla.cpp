@@ -1,6 +1,7 @@
 // The names of XLA's ranges, instructions and name stacks, for JAX among others.
 
 #include "analyzer/model/frameworks/framework.h"
+#include "schemas/step_names.h"
 
 namespace ridgeline {
 
@@ -10,7 +11,7 @@ Framework xla_framework() {
   return {.names = {
               {instruction, {starts("xla::")}},
               {compiling, {starts("XlaCompile:")}},
-              {compiled_program, {starts("XlaModule:")}},
+              {compiled_program, {starts(kXlaModule)}},
               {derivative, {holds("transpose(jvp(")}},
               {recomputation, {holds("rematted_computation")}},
           }};
