@@ -8,17 +8,26 @@
 namespace ridgeline {
 namespace {
 
-// What recording one slice costs, in recorded launch calls.
+// Most of the cost is in caches gone cold, so it follows the program's own time on the host at hand. A slice costs a
+// share of the time until the next one, up to a number of launch calls.
 struct Prices {
-  double call;
-  double op;
-  double python_frame;
+  double share;
+  double most_of_call;
+  double most_of_others;
 };
-constexpr Prices kOurs{0.6, 0.09, 0};
-constexpr Prices kOthers{0.6, 0.45, 0.1};
-// More for the first of each name and shape in a step, which finds the caches cold.
-constexpr double kPriceOfFirst = 0.6;
+constexpr Prices kOurs{0.4, 1.2, 1.2};
+constexpr Prices kOthers{0.6, 0.6, 1.8};
 constexpr int64_t kLongestLaunchNs = 100'000;
+
+// Without tracing, launching a graph takes hardly longer than launching a kernel.
+constexpr double kShareOfGraphLaunch = 0.9;
+constexpr double kMostHostNsOfNode = 2000, kDeviceNsOfNode = 200;
+
+bool has_a_cost(const HostSlice& slice) {
+  const SliceKind kind = slice.role->kind;
+  if (kind == SliceKind::overhead) return slice.role->name == spool::kReadingStack;
+  return kind == SliceKind::op || kind == SliceKind::range || kind == SliceKind::generic || slice.may_start_work;
+}
 
 }  // namespace
 
@@ -31,36 +40,37 @@ RecordingCost::RecordingCost(const Events& events, const Header& header) : is_ou
   launch_ns_ = std::min({2 * quantile_of(launches, 0.25), lower_median(launches), kLongestLaunchNs});
 }
 
-double RecordingCost::cost_ns(const HostSlice& slice) {
+double RecordingCost::cost_ns(const Events& events, std::span<const HostSlice> slices, const Step& step) const {
+  const HostSlice& slice = slices.front();
+  if (!has_a_cost(slice)) return 0;
+  const auto length_ns = static_cast<double>(std::min(slice.end, step.host.to) - slice.start);
+  if (slice.role->kind == SliceKind::overhead) return length_ns;
+  if (slice.role->call == CallRole::graph_launch) {
+    const auto nodes = static_cast<double>(events.work_launched_in({slice.start, slice.start + 1}).size());
+    return std::min(kShareOfGraphLaunch * length_ns, nodes * kMostHostNsOfNode);
+  }
+  const auto next = std::find_if(slices.begin() + 1, slices.end(), has_a_cost);
   const Prices& prices = is_ours_ ? kOurs : kOthers;
-  const SliceRole& role = *slice.role;
-  if (role.kind == SliceKind::overhead && role.name == spool::kReadingStack && slice.end != kForever)
-    return static_cast<double>(slice.end - slice.start);
-  const double price = role.kind == SliceKind::op || role.kind == SliceKind::range ? prices.op
-                       : role.kind == SliceKind::generic                           ? prices.python_frame
-                       : slice.may_start_work                                      ? prices.call
-                                                                                   : 0;
-  if (price == 0) return 0;
-  if (role.variant >= last_steps_.size()) last_steps_.resize(role.variant + 1);
-  const bool is_first = std::exchange(last_steps_[role.variant], steps_) != steps_;
-  return (price + (is_first ? kPriceOfFirst : 0)) * static_cast<double>(launch_ns_);
+  const double most = slice.role->kind == SliceKind::call ? prices.most_of_call : prices.most_of_others;
+  return std::min(prices.share * static_cast<double>((next != slices.end() ? next->start : step.host.to) - slice.start),
+                  most * static_cast<double>(launch_ns_));
 }
 
-double RecordingCost::host_ns(const Events& events, const Step& step) {
-  ++steps_;
+double RecordingCost::host_ns(const Events& events, const Step& step) const {
   double ns = 0;
   int64_t loading_until_ns = kUnknown;
-  for (const HostSlice& slice : events.slices_starting_in(step.host)) {
+  for (auto rest = events.slices_starting_in(step.host); !rest.empty(); rest = rest.subspan(1)) {
+    const HostSlice& slice = rest.front();
     if (slice.role->cause == IdleCause::data_loading) loading_until_ns = std::max(loading_until_ns, slice.end);
-    if (slice.start >= loading_until_ns) ns += cost_ns(slice);
+    if (slice.start >= loading_until_ns) ns += cost_ns(events, rest, step);
   }
   return ns;
 }
 
 // Follows how much earlier the host and the device would be without the cost. Work can start no earlier than its launch
 // or the end of the work before it, and a wait can end no earlier than the device does.
-int64_t RecordingCost::added_ns(const Events& events, const Step& step) {
-  ++steps_;
+int64_t RecordingCost::added_ns(const Events& events, const Step& step) const {
+  double nodes_ns = 0;
   double host_gain_ns = 0;
   double device_gain_ns = 0;
   int64_t device_free_ns = step.time.from;
@@ -75,12 +85,15 @@ int64_t RecordingCost::added_ns(const Events& events, const Step& step) {
       const int64_t launched_ns = std::min(next->launch.to, next->start);
       device_gain_ns = std::min(device_gain_ns + excess(launched_ns, device_free_ns),
                                 host_gain_ns + excess(device_free_ns, launched_ns));
+      if (next != work.begin() && next->has_launch() && next->launch.from == std::prev(next)->launch.from)
+        device_gain_ns += kDeviceNsOfNode, nodes_ns += kDeviceNsOfNode;
       device_free_ns = std::max(device_free_ns, next->end);
     }
   };
-  for (const HostSlice& slice : events.slices_starting_in(step.host)) {
+  for (auto rest = events.slices_starting_in(step.host); !rest.empty(); rest = rest.subspan(1)) {
+    const HostSlice& slice = rest.front();
     launch_until(slice.start);
-    host_gain_ns += cost_ns(slice);
+    host_gain_ns += cost_ns(events, rest, step);
     if (slice.role->cause != IdleCause::synchronization || slice.end == kForever) continue;
     launch_until(slice.start + 1);
     if (device_free_ns <= slice.end)
@@ -90,7 +103,7 @@ int64_t RecordingCost::added_ns(const Events& events, const Step& step) {
   launch_until(kForever);
   const double gain_ns = std::min(host_gain_ns + excess(device_free_ns, step.host.to),
                                   device_gain_ns + excess(step.host.to, device_free_ns));
-  return std::llround(std::min(gain_ns, static_cast<double>(step.ledger.dispatch_ns())));
+  return std::llround(std::min(gain_ns, static_cast<double>(step.ledger.dispatch_ns()) + nodes_ns));
 }
 
 }  // namespace ridgeline

@@ -10,19 +10,18 @@ class RecordingCost {
   RecordingCost(const Events& events, const Header& header);
 
   // What it added to one step on a device, which is only the part that the device could not hide.
-  int64_t added_ns(const Events& events, const Step& step);
+  [[nodiscard]] int64_t added_ns(const Events& events, const Step& step) const;
   // All that it added to the host's time in one step, outside loaders.
-  double host_ns(const Events& events, const Step& step);
+  [[nodiscard]] double host_ns(const Events& events, const Step& step) const;
   // The usual length of a kernel's launch call, which tells how fast the host is; 0 if there is none.
   [[nodiscard]] int64_t launch_ns() const { return launch_ns_; }
 
  private:
-  double cost_ns(const HostSlice& slice);
+  // Of the first of these slices, which end with the step's.
+  [[nodiscard]] double cost_ns(const Events& events, std::span<const HostSlice> slices, const Step& step) const;
 
   bool is_ours_;
   int64_t launch_ns_ = 0;
-  int64_t steps_ = 0;
-  std::vector<int64_t> last_steps_;  // that had each variant of a slice
 };
 
 }  // namespace ridgeline

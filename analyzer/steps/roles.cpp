@@ -134,7 +134,6 @@ const SliceRole& Roles::of_label(Id id) {
   SliceRole role = of_name(label);
   role.label = id;
   if (label.kind != SliceKind::call && label.pass != Pass::forward) role.pass = label.pass;
-  role.variant = variants_.try_emplace({label.name, label.tensors}, variants_.size()).first->second;
   const auto [site, model] = hashes_of_site(label.site);
   role.symbol = combined_hash(role.name_hash, site);
   role.model = model;

@@ -47,7 +47,6 @@ struct SliceRole {
   uint64_t name_hash = 0;
 
   Id label = kUnknown;
-  size_t variant = 0;   // counts the pairs of a name and shapes from 0
   uint64_t symbol = 0;  // of its name and its site
   uint64_t model = 0;   // of the outermost module that it runs in; 0 if there is none
   TokenLookup lookup;
@@ -86,7 +85,6 @@ class Roles {
   const Dictionary& dictionary_;
   Operators operators_{dictionary_};
   KeyedMap<NameAndKind, std::pair<std::string, SliceRole>> by_name_;
-  KeyedMap<NameAndKind, size_t> variants_;
   std::unordered_map<Id, std::pair<uint64_t, uint64_t>> by_site_;
   std::unordered_map<Id, SliceRole> by_label_;
   std::unordered_map<Id, SliceRole> by_path_;

@@ -144,8 +144,7 @@ Replay without_recording(Replay replay, const Step& step, const AnalysedExcerpt&
     for (size_t i = 0; i < recorded.size(); ++i) replay.segments[i].dispatch_ns = recorded[i] * (1 - share);
     return replay.step_ns() >= shortest_ns;
   };
-  const double cost_ns =
-      std::max(RecordingCost(events.cost).host_ns(events.events, step), static_cast<double>(step.recording_ns));
+  const double cost_ns = std::max(events.cost.host_ns(events.events, step), static_cast<double>(step.recording_ns));
   double least = 0,
          most = std::min(kLargestShareOfRecording, cost_ns / std::accumulate(recorded.begin(), recorded.end(), 1.0));
   if (is_long_enough_without(most)) return replay;
