@@ -105,6 +105,7 @@ class Outliner {
     if (slice.start == action.from || role.is_compiled)
       action.has_gradients = action.has_gradients || slice.has_gradients;
     action.applies_weights = action.applies_weights || role.applies_weights;
+    action.attends = action.attends || role.attends;
     action.is_compiled = action.is_compiled || role.is_compiled;
     if (action.lookup == nullptr && role.lookup.tokens > 0) action.lookup = &role.lookup;
   }
@@ -131,6 +132,7 @@ class Outliner {
     // A replay has no operators of its own, so its nodes speak for them.
     action.model = is_in_operator || work.trains ? 0 : work.capture->model;
     action.applies_weights = work.capture->applies_weights;
+    action.attends = work.capture->attends;
     action.is_compiled = true;
     if (work.capture->lookup.tokens > 0) action.lookup = &work.capture->lookup;
     outline_.has_models = outline_.has_models || action.model != 0;

@@ -24,6 +24,7 @@ struct Action {
   bool is_backward = false;
   bool has_gradients = false;
   bool applies_weights = false;
+  bool attends = false;
   bool is_compiled = false;
   bool is_transfer = false;  // a copy to or from the host
   bool is_input = false;     // an upload of more than a few scalars

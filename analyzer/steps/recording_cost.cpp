@@ -16,7 +16,7 @@ struct Prices {
   double most_of_others;
 };
 constexpr Prices kOurs{0.4, 1.2, 1.2};
-constexpr Prices kOthers{0.6, 0.6, 1.8};
+constexpr Prices kOthers{0.7, 0.6, 2.1};
 constexpr int64_t kLongestLaunchNs = 100'000;
 
 // Without tracing, launching a graph takes hardly longer than launching a kernel.

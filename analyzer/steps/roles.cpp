@@ -96,6 +96,7 @@ const SliceRole& Roles::of_name(const Label& label) {
                  .warm_up = warm_up_of(label, name),
                  .cue = cue_of(label, name),
                  .applies_weights = applies_weights,
+                 .attends = is_operator && means(name, Meaning::attention),
                  .shows_input_sizes = applies_weights || (is_operator && is_layer),
                  .is_compiled = label.role == CallRole::graph_launch || means(name, Meaning::compiled_call),
                  .is_inspection = label.kind == SliceKind::overhead && name == inspected::kSliceName,
@@ -160,6 +161,7 @@ const SliceRole& Roles::of_capture(Id path) {
     if (all.model == 0) all.model = role.model;
     if (all.lookup.tokens == 0) all.lookup = role.lookup;
     all.applies_weights = all.applies_weights || role.applies_weights;
+    all.attends = all.attends || role.attends;
     all.symbol = combined_hash(all.symbol, role.symbol);
   }
   return by_path_[path] = all;

@@ -41,6 +41,7 @@ struct SliceRole {
   WarmUp warm_up = WarmUp::none;  // what it is a sign of
   Cue cue = Cue::none;
   bool applies_weights = false;
+  bool attends = false;
   bool shows_input_sizes = false;
   bool is_compiled = false;
   bool is_inspection = false;

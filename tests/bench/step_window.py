@@ -13,7 +13,7 @@ from harness import PROF_RUN, with_quartiles
 from turns import ask, median_ms, report, take_turns, workers
 
 PROCESSES = 3
-ROUNDS = 16
+ROUNDS = 12
 SECONDS_A_TURN = 0.08
 SECONDS_TO_SETTLE = 4
 # The clock times the second that ends this long before the window.

@@ -43,6 +43,30 @@ def test_a_history_and_a_candidate_in_every_step_are_no_generation():
     assert kinds(made.trace()) == 8 * ["kind 1"]
 
 
+def test_a_window_of_a_long_answer_decodes_and_its_cut_passes_are_no_steps():
+    made = MadeSteps()
+
+    def layers(count):
+        for _ in range(count):
+            made.call("aten::scaled_dot_product_attention", kernel="flash", length=10)
+            made.call("aten::linear", f32(4, 1, 64), f32(64, 64), kernel="gemm", length=10)
+
+    layers(5)
+    for count in (8, 8, 8, 8, 3):
+        made.call("aten::embedding", f32(1000, 64), i64(4, 1), kernel="gather", length=10)
+        layers(count)
+    trace = made.trace()
+    assert [(row["phase"], row["tokens"], row["launches"]) for row in trace.rows("steps")] == 4 * [("decode", 4, 17)]
+    assert "recorded: before the first step" in trace.analyze("steps")
+
+
+def test_single_ids_without_attention_are_no_generation():
+    made = MadeSteps()
+    for _ in range(8):
+        forward(made, 1, 100)
+    assert kinds(made.trace()) == 8 * ["kind 1"]
+
+
 def test_real_pytorch():
     trace = record(lines_case("generate", 3, 5))
     rows = trace.rows("steps")

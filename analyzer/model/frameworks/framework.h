@@ -37,6 +37,7 @@ enum class Meaning {
   product_with_bias_first,
   gradient,
   softmax,
+  attention,
   convolution,
   sparse_product,
   never_fused,        // a compiler leaves it to a library

@@ -35,6 +35,7 @@ Framework pytorch_framework() {
               {product_with_bias_first, {is("aten::addmm"), is("aten::_addmm_activation")}},
               {gradient, {holds("backward")}},
               {softmax, {holds("softmax")}},
+              {attention, {starts("aten::scaled_dot_product_attention"), starts("aten::_scaled_dot_product")}},
               {convolution, {holds("conv")}},
               {never_fused,
                {starts("aten::_foreach"), starts("aten::_fused"), starts("aten::_fft"), starts("aten::cudnn"),

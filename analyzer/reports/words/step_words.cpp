@@ -140,12 +140,17 @@ std::string reasons_for_warm_up(const RunTotals& totals) {
   return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
 }
 
+// These profilers are started and stopped by the program.
+bool is_from_inside(const Header& header) { return header.source == "kineto" || header.source == "xprof"; }
+bool may_start_late(const Header& header) { return known(header.starts_late) || is_from_inside(header); }
+bool may_end_early(const Header& header) { return known(header.ends_early) || is_from_inside(header); }
+
 std::string phase_in_words(const RunTotals& totals, Phase phase, const Header& header) {
   const auto [count, total_ns] = totals[phase];
   const std::string time = " " + format_duration(total_ns);
   switch (phase) {
-    case Phase::start_up: return (known(header.starts_late) ? "before the first step" : "start-up") + time;
-    case Phase::shutdown: return (known(header.ends_early) ? "after the last step" : "shutdown") + time;
+    case Phase::start_up: return (may_start_late(header) ? "before the first step" : "start-up") + time;
+    case Phase::shutdown: return (may_end_early(header) ? "after the last step" : "shutdown") + time;
     case Phase::warm_up: return "warm-up" + time + reasons_for_warm_up(totals);
     case Phase::loop: return (totals[Phase::training].count > 0 ? "other steps" : "steps") + time;
     case Phase::checkpoint:
@@ -225,7 +230,7 @@ std::string phases_in_words(const ProcessSteps& run) {
       parts.push_back(phase_in_words(totals, phase, header));
   }
   if (parts.size() < 2 && run.main() != nullptr) return "";
-  const char* whole = known(header.starts_late) || known(header.ends_early) ? "recorded" : "run";
+  const char* whole = may_start_late(header) || may_end_early(header) ? "recorded" : "run";
   return fmt::format("The {} {}: {}.", format_duration(all_ns), run.is_whole_run() ? whole : "of these steps",
                      fmt::join(parts, ", "));
 }

@@ -147,6 +147,18 @@ std::vector<ModelCall> calls_of_main_module(Actions actions) {
   return calls;
 }
 
+void drop_calls_cut_short(const Search& search, std::vector<ModelCall>& calls) {
+  if (calls.size() < 3 || search.place != Search::Place::whole) return;
+  const auto size_of = [](const ModelCall& call) { return static_cast<int64_t>(call.end - call.first); };
+  const int64_t smallest = size_of(std::ranges::min(std::span(calls).subspan(1, calls.size() - 2), {}, size_of));
+  const auto is_short = [&](const ModelCall& call) {
+    return size_of(call) < share_of(smallest, 1 - threshold::kShareOfVariation);
+  };
+  const size_t link = calls.back().first - calls[calls.size() - 2].end;
+  if (search.ends_run && search.actions.size() - calls.back().end <= link && is_short(calls.back())) calls.pop_back();
+  if (!search.follows_a_step && calls.front().first <= link && is_short(calls.front())) calls.erase(calls.begin());
+}
+
 std::vector<ModelCall> joined_if_alternating(Actions actions, const std::vector<ModelCall>& calls) {
   // What follows each call, and how much speaks for a step's end there.
   std::vector<std::pair<std::pair<bool, size_t>, uint64_t>> links;

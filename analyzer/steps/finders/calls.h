@@ -14,6 +14,8 @@ struct ModelCall {
 
 // The calls of the outermost module that does most, in order.
 std::vector<ModelCall> calls_of_main_module(Actions actions);
+// A trace may begin or end in the middle of a call.
+void drop_calls_cut_short(const Search& search, std::vector<ModelCall>& calls);
 
 // Joins calls that make one step together, such as the two of a guided sampler.
 std::vector<ModelCall> joined_if_alternating(Actions actions, const std::vector<ModelCall>& calls);

@@ -27,6 +27,7 @@ StepFinder forward_call_finder() {
     const Actions actions = search.actions;
     std::vector<ModelCall> calls = calls_of_main_module(actions);
     drop_preparations(actions, calls);
+    drop_calls_cut_short(search, calls);
     std::vector<HostStep> steps = steps_around(actions, joined_if_alternating(actions, calls));
     if (search.place == Search::Place::whole && (steps.size() < 2 || !hold_most_of(actions, steps))) steps.clear();
     return steps;

@@ -23,6 +23,16 @@ bool generates(const std::vector<ModelCall>& passes, bool has_generated) {
                        : prefills > 0 && std::ssize(passes) - prefills >= threshold::kDecodesPerPrefill * prefills;
 }
 
+// A window of a long answer has no prefill. A recommender looks up single ids too, but has nothing to attend to then.
+bool only_decodes(Actions actions, const std::vector<ModelCall>& passes) {
+  return !passes.empty() && std::ranges::all_of(passes, [&](const ModelCall& pass) {
+    const Actions own = actions.subspan(pass.first, pass.end - pass.first);
+    return !pass.step.stands_alone && std::ranges::none_of(own, [](const Action& each) {
+      return each.lookup != nullptr && each.lookup->tokens > 1;
+    });
+  }) && std::ranges::any_of(actions.subspan(passes[0].first, passes[0].end - passes[0].first), &Action::attends);
+}
+
 // Each runs from its lookup to its last layer.
 std::vector<ModelCall> passes_over(Actions actions, int64_t table_size) {
   std::vector<ModelCall> passes;
@@ -53,7 +63,7 @@ std::vector<ModelCall> passes_by_lookups(const Search& search) {
   for (int tried = 0; const int64_t table : tables) {
     if (++tried > kMostTables) break;
     std::vector<ModelCall> passes = passes_over(search.actions, table);
-    if (!generates(passes, table == search.memory.table_of_tokens)) continue;
+    if (!generates(passes, table == search.memory.table_of_tokens) && !only_decodes(search.actions, passes)) continue;
     search.memory.table_of_tokens = table;
     return passes;
   }
@@ -89,6 +99,7 @@ std::vector<HostStep> steps_of_generation(const Search& search) {
   if (std::ranges::any_of(search.actions, &Action::is_backward)) return {};
   std::vector<ModelCall> passes = passes_by_calls(search);
   if (passes.empty()) passes = passes_by_lookups(search);
+  drop_calls_cut_short(search, passes);
   return steps_around(search.actions, passes);
 }
 

@@ -133,6 +133,11 @@ bool StepClock::is_at_a_loss() const {
          !any_alive([](const Rhythm& each) { return spool::marks_steps(each.source()); });
 }
 
+// Reports take a model's calls for steps, and a wait or a launch may be in the middle of one.
+int64_t StepClock::turns_to_record() const {
+  return wanted_.count + (observes_pytorch() && chosen_.front().rhythm().source() > BeatSource::other_range ? 1 : 0);
+}
+
 void StepClock::arm_gates() {
   // No process may have passed its count by the time that it is told.
   constexpr int64_t kNoticeNs = 20'000'000;
@@ -149,7 +154,7 @@ void StepClock::arm_gates() {
     const uint64_t own = each.rhythm().count();
     beats.gate_count =
         (share_counts && furthest - own <= static_cast<uint64_t>(leader.pace.beats) ? furthest : own) + lead;
-    beats.gate_steps = wanted_.count;
+    beats.gate_steps = turns_to_record();
     beats.gate = Gate::armed;
     beats.gate_key = each.key;
   }
@@ -173,7 +178,7 @@ TimedSteps StepClock::timed_steps() const {
   const std::optional<Pace> recorded = leader.rhythm().pace_between(from_ns, to_ns);
   if (!recorded && !is_over) return {};
   // A few short steps can pass between two looks.
-  return {leader.pace.beats, leader.pace.period_ns, recorded ? recorded->period_ns : (to_ns - from_ns) / wanted_.count};
+  return {leader.pace.beats, leader.pace.period_ns, recorded ? recorded->period_ns : (to_ns - from_ns) / turns_to_record()};
 }
 
 }  // namespace ridgeline::launcher

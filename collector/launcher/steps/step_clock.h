@@ -53,6 +53,7 @@ class StepClock {
 
   void find_processes();
   [[nodiscard]] bool observes_pytorch() const;
+  [[nodiscard]] int64_t turns_to_record() const;
   [[nodiscard]] spool::WantedBeats beats_to_hear() const;
   template <class Test>
   [[nodiscard]] bool any_alive(const Test& test) const;
