@@ -6,6 +6,7 @@ ridgeline_layer(steps USES ridgeline_model)
 ridgeline_layer(ingest USES ridgeline_steps)
 ridgeline_layer(sources USES ridgeline_ingest
   PRIVATE_USES simdjson::simdjson ZLIB::ZLIB ${ZSTD_LIBRARY} ${IBERTY_LIBRARY} ${DW_LIBRARY} ${ELF_LIBRARY})
+target_include_directories(ridgeline_sources SYSTEM PRIVATE ${PROTOZERO_HEADERS})
 ridgeline_layer(query USES ridgeline_store)
 ridgeline_layer(analysis USES ridgeline_query ridgeline_steps)
 ridgeline_layer(table USES ridgeline_base)

@@ -54,7 +54,7 @@ ridgeline_collector(torch EXPORTS ridgeline_torch_* SOURCES
   torch/stack_fingerprint.cpp)
 ridgeline_collector(tensors SOURCES tensors/allocators.cpp EXPORTS ridgeline_tensors_start
   _ZN3c1022memoryProfilingEnabledEv _ZN3c1027reportMemoryUsageToProfiler* _ZN3c1027reportOutOfMemoryToProfiler*)
-foreach(file sitecustomize.py _ridgeline_hooks.py _ridgeline_torch.py _ridgeline_triton.py)
+foreach(file sitecustomize.py _ridgeline_hooks.py _ridgeline_servers.py _ridgeline_torch.py _ridgeline_triton.py)
   configure_file(torch/python/${file} ${PROJECT_BINARY_DIR}/${RIDGELINE_COLLECTOR_DIR}/python/${file} COPYONLY)
   install(FILES torch/python/${file} DESTINATION ${RIDGELINE_COLLECTOR_DIR}/python)
 endforeach()

@@ -50,8 +50,9 @@ enum class Anomaly {
   graphs_launched_from_device,
   unknown_device_events,
   ranks_missing,
+  profiler_lost_events,
 };
-inline constexpr size_t kAnomalyCount = static_cast<size_t>(Anomaly::ranks_missing) + 1;
+inline constexpr size_t kAnomalyCount = static_cast<size_t>(Anomaly::profiler_lost_events) + 1;
 
 // Once it has happened, it holds for every later window of the program too.
 constexpr bool lasts(Anomaly anomaly) {

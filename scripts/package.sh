@@ -29,12 +29,13 @@ gather_licenses() {
   done
 }
 
-# conda-forge has no libiberty, and its compiler does not search the system's folders.
-borrow_libiberty() {
+# conda-forge has neither libiberty nor protozero, and its compiler does not search the system's folders.
+borrow_from_debian() {
   local prefix=$1
-  cp -r /usr/include/libiberty "$prefix/include"
+  cp -r /usr/include/libiberty /usr/include/protozero "$prefix/include"
   cp "$(gcc -print-file-name=libiberty.a)" "$prefix/lib"
   install -D /usr/share/doc/libiberty-dev/copyright "$prefix/licenses/libiberty/copyright"
+  install -D /usr/share/doc/libprotozero-dev/copyright "$prefix/licenses/protozero/copyright"
 }
 
 require_old_glibc() {
@@ -62,7 +63,7 @@ case ${1:-} in
       "gxx_impl_$platform=13" "sysroot_$platform=$oldest_glibc" libsqlite zlib zstd fmt simdjson muparser cli11 \
       nlohmann_json opencl-headers elfutils
     gather_licenses "$prefix"
-    borrow_libiberty "$prefix"
+    borrow_from_debian "$prefix"
     # conda's compiler would write this machine's prefix into the search path of all that it links.
     sed -i "s|-rpath $prefix/lib||" "$prefix"/lib/gcc/*/*/specs
     compilers=$prefix/bin/$(uname -m)-conda-linux-gnu

@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(g++ cmake ninja-build libsqlite3-dev zlib1g-dev libzstd-dev libfmt-dev nlohmann-json3-dev libcli11-dev
-  libsimdjson-dev libmuparser-dev libiberty-dev libdw-dev ocl-icd-opencl-dev pocl-opencl-icd python3-venv qt6-base-dev
-  qt6-qpa-plugins fonts-dejavu-core dpkg-dev file)
+  libsimdjson-dev libmuparser-dev libiberty-dev libdw-dev libprotozero-dev ocl-icd-opencl-dev pocl-opencl-icd
+  python3-venv qt6-base-dev qt6-qpa-plugins fonts-dejavu-core dpkg-dev file)
 if [[ ${1:-} == --tests ]]; then
   packages+=(libgtest-dev shellcheck zstd clpeak python3-pytest python3-pyopencl python3-distributed openmpi-bin
     python3-jupyter-client man-db bash-completion desktop-file-utils)

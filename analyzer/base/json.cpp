@@ -1,6 +1,7 @@
 #include "analyzer/base/json.h"
 
 #include <cmath>
+#include <tuple>
 
 namespace ridgeline {
 
@@ -9,7 +10,14 @@ SortedJson parsed_sorted_json(std::string_view text) { return SortedJson::parse(
 Json parsed_json(std::string_view text, const Json::parser_callback_t& keeps, bool is_users_file) {
   return Json::parse(text, keeps, is_users_file, is_users_file);
 }
+void stream_json(std::istream& text, const Json::parser_callback_t& keeps) { std::ignore = Json::parse(text, keeps); }
 bool is_json(std::string_view text) { return Json::accept(text); }
+
+const Json& member_in(const Json& object, const char* key) {
+  static const Json kNone;
+  const auto found = object.find(key);
+  return found != object.end() ? *found : kNone;
+}
 
 int64_t number_of(const Json& value) {
   constexpr double kLargestExact = 0x1p53;

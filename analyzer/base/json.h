@@ -19,6 +19,8 @@ Json parsed_json(std::string_view text);
 SortedJson parsed_sorted_json(std::string_view text);
 // `keeps` sees each value as it is read. In a user's file, comments are skipped and an error throws.
 Json parsed_json(std::string_view text, const Json::parser_callback_t& keeps, bool is_users_file);
+// For a document too large to hold, of which `keeps` takes what it wants. An error throws.
+void stream_json(std::istream& text, const Json::parser_callback_t& keeps);
 bool is_json(std::string_view text);
 // Bytes that are not UTF-8 become U+FFFD.
 std::string dumped(const Json& json, int indent = -1);
@@ -27,6 +29,8 @@ std::string dumped(const SortedJson& json);
 inline Json member(const Json& object, const char* key) {
   return object.is_object() ? object.value(key, Json()) : Json();
 }
+// The same without a copy.
+const Json& member_in(const Json& object, const char* key);
 // kUnknown unless it is a whole number, which may be written as 12.0.
 int64_t number_of(const Json& value);
 inline std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }

@@ -91,6 +91,8 @@ constexpr auto kAnomalies = std::to_array<AnomalyInfo>({
      "The file has events on a device that Ridgeline does not understand. They do not count as GPU work."},
     {"ranks_missing", Severity::note, Origin::source,
      "Some of the job's ranks have no trace here, and the others may be waiting for one of those."},
+    {"profiler_lost_events", Severity::loss, Origin::source,
+     "The profiler that wrote the file says that it lost events, so the GPU may look more idle than it was."},
 });
 static_assert(kAnomalies.size() == kAnomalyCount);
 

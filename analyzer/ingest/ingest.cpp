@@ -73,6 +73,7 @@ void Ingest::settle(Event& event) {
 void Ingest::settle_inputs(std::vector<Id> tracks) {
   tracks_ = std::move(tracks);
   captures_.settle(header(), tracks_);
+  borrowed_graphs().settle(tracks_);
   shift_ns_ = earliest_offset_ns_ == kForever ? 0 : -earliest_offset_ns_;
   Header& all = header();
   all.origin_unix_ns = minus(all.origin_unix_ns, shift_ns_);

@@ -34,6 +34,7 @@ class Ingest {
   TraceWriter& writer() { return writer_; }
   Header& header() { return writer_.header(); }
   GraphCaptures& captures() { return captures_; }
+  BorrowedGraphs& borrowed_graphs() { return sweep_.borrowed_graphs(); }
   void add(const Event& event) {
     extent_ = {std::min(extent_.first_ns, event.start), std::max(extent_.last_ns, event.start)};
     sorter_.add(event);

@@ -28,9 +28,22 @@ void LaunchTable::add(Id process, const SliceRow& call, CallRole role, Scopes sc
                                .is_graph = role == CallRole::graph_launch,
                                .must_start_work = (call.flags & kMustStartWork) != 0,
                                .scopes = std::move(scopes)});
+  if (role == CallRole::graph_launch && !borrowed_.empty()) {
+    const ServedSteps::Step step = steps_.around(waiting_.launches.back().scopes.slices);
+    waiting_.launches.back().borrowed =
+        borrowed_.replayed_by(writer_.header().lanes[call.lane].track, call.correlation, {step.id, step.tokens});
+  }
   waiting_.load += load_of(waiting_.launches.back());
   by_key_.emplace(key, std::prev(waiting_.launches.end()));
   trim(waiting_);
+}
+
+Id LaunchTable::borrowed_path(Id process, int64_t correlation) const {
+  const auto found = borrowed_.empty() ? by_key_.end() : by_key_.find({correlation, process});
+  if (found == by_key_.end()) return kUnknown;
+  const Launch& launch = *found->second;
+  const bool has_node = launch.borrowed != nullptr && launch.parts.size() < launch.borrowed->paths.size();
+  return has_node ? launch.borrowed->paths[launch.parts.size()] : kUnknown;
 }
 
 bool LaunchTable::join(Id process, WorkRow& work, ConfigKey key, bool ran) {
@@ -48,6 +61,7 @@ bool LaunchTable::join(Id process, WorkRow& work, ConfigKey key, bool ran) {
     if (ran) slices_.credit_work(scope, work, !is_waiting && !paths_.has_name(work.path, slices_[scope].name));
     if (slices_[scope].kind == SliceKind::op) innermost_operator = scope;
   }
+  if (known(work.path)) work.path = paths_.replayed(work.path, launch.scopes.slices);
   if (innermost_operator) slices_.give_work(*innermost_operator, work);
   if (known(work.op)) work.path = paths_.path_of(launch.scopes.slices, *innermost_operator, work);
   if (launch.scopes.is_compilers_trial && !known(work.op)) {

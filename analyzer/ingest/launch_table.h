@@ -4,6 +4,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "analyzer/ingest/borrowed_graphs.h"
 #include "analyzer/ingest/operator_paths.h"
 #include "analyzer/store/keys.h"
 
@@ -22,6 +23,10 @@ class LaunchTable {
 
   // Takes over a reference to each of the scopes.
   void add(Id process, const SliceRow& call, CallRole role, Scopes scopes);
+
+  BorrowedGraphs& borrowed_graphs() { return borrowed_; }
+  // The operators of the next work that joins this launch, if its graph is borrowed.
+  [[nodiscard]] Id borrowed_path(Id process, int64_t correlation) const;
 
   // Fills in the work's launch and operator, and credits it to the scopes. False if its launch is not here.
   bool join(Id process, WorkRow& work, ConfigKey key, bool ran);
@@ -54,6 +59,7 @@ class LaunchTable {
     bool must_start_work;
     Scopes scopes;
     std::vector<Part> parts;
+    const BorrowedGraphs::Graph* borrowed = nullptr;
   };
 
   // Oldest first. Nothing says when a launch's last work has come, so each stays until newer ones crowd it out.
@@ -70,7 +76,9 @@ class LaunchTable {
 
   TraceWriter& writer_;
   LiveSlices& slices_;
-  OperatorPaths paths_{writer_, slices_};
+  ServedSteps steps_{writer_, slices_};
+  OperatorPaths paths_{writer_, slices_, steps_};
+  BorrowedGraphs borrowed_;
   Queue waiting_{400'000};
   Queue served_{2'048};
   Queue served_graphs_{200'000};

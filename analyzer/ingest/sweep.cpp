@@ -177,8 +177,9 @@ void Sweep::add(const Event& event, const WorkEvent& work, TrackState& state) {
               .graph = work.graph,
               .graph_node = work.graph_node,
               .external_id = work.external_id};
-  if (known(work.captured_path)) {
-    row.path = work.captured_path;
+  const Id captured_path = value_or(work.captured_path, launches_.borrowed_path(track.process, work.correlation));
+  if (known(captured_path)) {
+    row.path = captured_path;
     row.op_label = writer_.captured_level(row.path).operator_label;
     row.pass = writer_.captured_level(row.path).pass;
   }
@@ -189,7 +190,7 @@ void Sweep::add(const Event& event, const WorkEvent& work, TrackState& state) {
     row.lane = point_lane(event, state, Lane::kUntimedDepth);
     header.count(ran ? Anomaly::untimed_work : Anomaly::failed_commands);
   }
-  if (known(work.captured_path)) header.lanes[row.lane].slice_kinds |= bit(SliceKind::op);
+  if (known(captured_path)) header.lanes[row.lane].slice_kinds |= bit(SliceKind::op);
 
   const ConfigKey key{row.config, track.device};
   if (!known(work.correlation) || !launches_.join(track.process, row, key, ran)) {

@@ -18,6 +18,7 @@ class Sweep {
   Sweep(TraceWriter& writer, size_t events_per_window);
 
   void add(const Event& event);
+  BorrowedGraphs& borrowed_graphs() { return launches_.borrowed_graphs(); }
   void save_drafts() { slices_.save_drafts(); }
   void finish();
 

@@ -8,13 +8,17 @@
 namespace ridgeline {
 namespace {
 
-void add_utilisation(RowBuilder& row, const Utilisations& all, std::optional<Phase> phase) {
+void add_utilisation(RowBuilder& row, const ProcessSteps* run, const Utilisations& all, std::optional<Phase> phase) {
   const auto found = std::ranges::find_if(all, [&](const auto& entry) { return entry.first->last.activity == phase; });
   row.add("flops_per_step", found != all.end() ? Value(found->second.flops_per_step) : Value())
-      .add("mfu", found != all.end() ? value_of(found->second.share) : Value());
+      .add("mfu", found != all.end() ? value_of(found->second.share) : Value())
+      .add("bandwidth_use", found != all.end() ? value_of(found->second.bandwidth_share) : Value());
+  const std::span<const StepGroup> groups = run != nullptr ? run->totals().groups : std::span<const StepGroup>();
+  const auto group = std::ranges::find_if(groups, [&](const StepGroup& each) { return each.last.activity == phase; });
+  row.add("tokens_per_second", group != groups.end() ? value_of(group->tokens_per_second()) : Value());
 }
 
-Value phases_cell(const RunTotals& totals, const Utilisations& utilisations) {
+Value phases_cell(const ProcessSteps* run, const RunTotals& totals, const Utilisations& utilisations) {
   std::vector<size_t> present;
   for (size_t i = 0; i < totals.phases.size(); ++i) {
     if (totals.phases.at(i).count > 0 || totals.phases.at(i).total_ns > 0) present.push_back(i);
@@ -23,7 +27,7 @@ Value phases_cell(const RunTotals& totals, const Utilisations& utilisations) {
     row.add("phase", std::string(kPhaseNames.at(i)))
         .add("count", totals.phases.at(i).count)
         .add("total_ns", totals.phases.at(i).total_ns);
-    add_utilisation(row, utilisations, static_cast<Phase>(i));
+    add_utilisation(row, run, utilisations, static_cast<Phase>(i));
   }))};
 }
 
@@ -53,8 +57,8 @@ Table totals_of_steps(const ProcessSteps* run, const std::optional<MemoryGrowth>
         .add("unrecorded_basis",
              of_main(std::string(has_main && run->main()->timed_steps > 0 ? "measured" : "estimated")))
         .add("memory_growth_bytes", growth ? Value(growth->bytes_per_step) : Value())
-        .add("phases", phases_cell(whole, utilisations));
-    add_utilisation(row, utilisations, has_main ? std::optional(main.last.activity) : std::nullopt);
+        .add("phases", phases_cell(run, whole, utilisations));
+    add_utilisation(row, run, utilisations, has_main ? std::optional(main.last.activity) : std::nullopt);
     if (add_more) add_more(row);
   });
 }

@@ -89,6 +89,8 @@ Table steps_table(const Trace& trace, const std::vector<ProcessSteps>& runs, con
         .add("idle_by_cause", causes_cell(step.ledger.idle_by_cause), Unit::none, "Most of it", Shown::unless_cramped)
         .add("launches", step.launches, Unit::count, "Launches", has_gpu ? Shown::if_ample_room : Shown::never)
         .add("tokens", step.tokens > 0 ? Value(step.tokens) : Value(), Unit::count, "Tokens", Shown::if_known)
+        .add("padded_tokens", step.padding > 0 ? Value(step.tokens + step.padding) : Value(), Unit::count, "Padded to",
+             Shown::if_known)
         .add("recording_ns", step.recording_ns)
         .add("warmup_reason", text_or_unknown(in_words(step.warm_up)))
         .add("warmup_reason_ns", step.warm_up_ns > 0 ? Value(step.warm_up_ns) : Value())
@@ -125,6 +127,8 @@ std::string how_steps_were_found(const ProcessSteps& run, const StepGroup& group
   const std::string marker = group.last.marker != 0 ? run.trace().text(group.last.marker) : "";
   switch (group.finder().marking) {
     case Marking::whole_step:
+      if (!run.options().marker && batch_named(marker))
+        return "A step is one pass over a batch of requests, as the server names it, with the sampling that follows.";
       return fmt::format("Steps are the ranges named {}.",
                          run.options().marker.value_or(std::string(without_number(marker))));
     case Marking::end_of_step: return fmt::format("A step ends with {}.", marker);

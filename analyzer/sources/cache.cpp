@@ -126,6 +126,7 @@ std::unique_ptr<Trace> open_any_trace(const fs::path& path, const ImportProgress
   // A new build may read the same files better. Every command goes by the same program, so that they share the cache.
   std::vector<fs::path> stamped = inputs.files;
   stamped.insert(stamped.end(), inputs.unreadable.begin(), inputs.unreadable.end());
+  stamped.insert(stamped.end(), inputs.captures.begin(), inputs.captures.end());
   stamped.push_back(fs::read_symlink("/proc/self/exe").replace_filename("prof-analyze"));
   const fs::path cached = writable_cache_home() / fmt::format("{}-{}.profdb", source_key, stamp_of(stamped));
   try {

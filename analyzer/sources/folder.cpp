@@ -6,6 +6,7 @@
 #include <cstring>
 #include <set>
 
+#include "analyzer/base/text.h"
 #include "analyzer/sources/common/input_file.h"
 #include "analyzer/sources/other_formats.h"
 #include "analyzer/sources/registry.h"
@@ -22,6 +23,7 @@ bool is_named_like_trace(const fs::path& path) {
   constexpr std::array kPackings{".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip", ".7z", ".rar", ".tar", ".tgz"};
   constexpr std::array kTraces{".json",     ".sqlite", ".profdb",  ".nvvp",
                                ".nsys-rep", ".qdrep",  ".pftrace", ".perfetto-trace"};
+  if (path.filename().string().ends_with(".xplane.pb")) return true;
   if (std::ranges::count(kPackings, path.extension()) > 0) return is_named_like_trace(path.stem());
   return std::ranges::count(kTraces, path.extension()) > 0;
 }
@@ -62,8 +64,29 @@ int64_t stated_rank(const fs::path& path) {
   }
 }
 
+// As vLLM and SGLang name them.
+bool is_of_graph_capture(const fs::path& file) {
+  const fs::path folder = file.parent_path().filename();
+  return folder == "capture_traces" || folder == "graph_capture_profile" ||
+         file.filename().string().starts_with("graph_capture_");
+}
+
+// XProf and rocprofv3 can write one profile in several forms, of which the first here says most.
+bool is_lesser_form(const fs::path& file, const std::vector<fs::path>& others) {
+  const std::string name = file.filename();
+  return std::ranges::any_of(others, [&](const fs::path& other) {
+    const std::string best = other.filename();
+    const auto with_ending = [&](std::string_view own, std::string_view lesser) {
+      return best.ends_with(own) && name.starts_with(best.substr(0, best.size() - own.size()).append(lesser));
+    };
+    return with_ending(".xplane.pb", ".trace.json") || with_ending("_results.db", "_results.json") ||
+           (name.starts_with("perfetto_trace.json") && (best.ends_with(".xplane.pb") || holds(best, ".trace.json")));
+  });
+}
+
 // Beside a folder's own traces, those of a subfolder are of another run unless they have ranks that it lacks.
 void add_subfolder(const Inputs& inner, const std::optional<std::set<int64_t>>& own_ranks, Inputs& all) {
+  all.captures.insert(all.captures.end(), inner.captures.begin(), inner.captures.end());
   const auto is_new_rank = [&](const fs::path& file) {
     const int64_t rank = stated_rank(file);
     return known(rank) && !own_ranks->contains(rank);
@@ -91,8 +114,10 @@ Inputs traces_under(const fs::path& folder, int depth) {
       continue;
     }
     const Content content = content_of(file);
-    if (content != Content::other) (content == Content::trace ? found.files : found.unreadable).push_back(file);
+    if (content == Content::unreadable_trace) found.unreadable.push_back(file);
+    if (content == Content::trace) (is_of_graph_capture(file) ? found.captures : found.files).push_back(file);
   }
+  std::erase_if(found.files, [all = found.files](const fs::path& file) { return is_lesser_form(file, all); });
   // A report of Nsight Systems usually lies beside its export.
   std::erase_if(found.unreadable, [&](fs::path report) {
     return std::ranges::count(found.files, report.replace_extension(".sqlite")) > 0;
@@ -101,7 +126,8 @@ Inputs traces_under(const fs::path& folder, int depth) {
   if (!found.files.empty() && !subfolders.empty()) {
     own_ranks.emplace();
     for (const fs::path& file : found.files) own_ranks->insert(stated_rank(file));
-    if (own_ranks == std::set{kUnknown}) return found;
+    if (own_ranks == std::set{kUnknown})
+      std::erase_if(subfolders, [](const fs::path& each) { return !is_of_graph_capture(each / "trace"); });
   }
   for (const fs::path& subfolder : subfolders) add_subfolder(traces_under(subfolder, depth + 1), own_ranks, found);
   return found;
@@ -109,6 +135,8 @@ Inputs traces_under(const fs::path& folder, int depth) {
 
 Inputs traces_in(const fs::path& folder) {
   Inputs found = traces_under(folder, 0);
+  // Alone, they are traces like any other.
+  if (found.files.empty()) std::swap(found.files, found.captures);
   if (!found.files.empty()) return found;
   // Reading it says what is wrong.
   if (!found.unreadable.empty()) {
@@ -134,6 +162,7 @@ Inputs list_inputs(const std::vector<fs::path>& paths) {
     const Inputs found = fs::is_directory(path) ? traces_in(path) : Inputs{{path}};
     inputs.is_from_folder = inputs.is_from_folder || fs::is_directory(path);
     inputs.unreadable.insert(inputs.unreadable.end(), found.unreadable.begin(), found.unreadable.end());
+    inputs.captures.insert(inputs.captures.end(), found.captures.begin(), found.captures.end());
     for (const fs::path& file : found.files) {
       if (!fs::is_regular_file(file))
         throw Error("{} is not a regular file. Save the trace to one first.", file.string());

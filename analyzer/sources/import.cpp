@@ -5,15 +5,17 @@
 
 #include "analyzer/base/error.h"
 #include "analyzer/base/outputs.h"
+#include "analyzer/sources/chrome/capture_trace.h"
 #include "analyzer/sources/common/input_file.h"
 #include "analyzer/sources/job.h"
 #include "analyzer/sources/other_formats.h"
 #include "analyzer/sources/registry.h"
+#include "analyzer/sources/xprof/xplane_source.h"
 
 namespace ridgeline {
 namespace {
 
-// SQLite needs a plain file.
+// SQLite and protobuf are read in place, so they need a plain file.
 void unpack(InputFile& input, std::string_view start, const fs::path& plain, const ImportProgress& progress) {
   std::ofstream out(plain, std::ios::binary);
   for (std::string_view block = start; !block.empty() && out; block = input.read()) {
@@ -44,7 +46,8 @@ void read_file(const fs::path& path, const fs::path& output, Ingest& ingest, con
   refuse_other_format(path);
   InputFile input(path);
   const std::string start(input.read());
-  if (!is_sqlite(start) || !input.is_compressed()) return read_in_its_format(path, start, ingest, place, progress);
+  if (!input.is_compressed() || (!is_sqlite(start) && !looks_like_xplane(start)))
+    return read_in_its_format(path, start, ingest, place, progress);
   const StagedFile plain(output.string() + ".unpacked");
   make_as_private_as({path}, plain);
   unpack(input, start, plain.path(), progress);
@@ -70,6 +73,7 @@ void import_files(const Inputs& inputs, const fs::path& output, const ImportProg
     Ingest ingest(staged.path(), {.scratch_folder = fs::absolute(output).parent_path()});
     for (const fs::path& file : inputs.unreadable)
       ingest.header().count(Anomaly::files_skipped, 1, name_and_format_of(file));
+    read_capture_traces(inputs.captures, ingest, progress);
     Job job(ingest);
     for (int64_t position = 0; position < std::ssize(files); ++position) {
       const auto overall = [&](std::string_view stage, double fraction) {

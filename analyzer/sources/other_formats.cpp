@@ -7,6 +7,7 @@
 #include "analyzer/base/text.h"
 #include "analyzer/sources/chrome/scanner.h"
 #include "analyzer/sources/common/input_file.h"
+#include "analyzer/sources/xprof/xplane_source.h"
 #include "analyzer/store/sqlite.h"
 
 namespace ridgeline {
@@ -97,7 +98,8 @@ std::optional<OtherFormat> profile_of(const fs::path& path, std::string_view sta
   const std::string name = shell_quoted(path.string());
   const std::string ending = path.extension();
   // An export may have been given its report's name.
-  if (is_sqlite(start) || (looks_like_json(start) && !is_list_of_packets(start))) return std::nullopt;
+  if (is_sqlite(start) || looks_like_xplane(start) || (looks_like_json(start) && !is_list_of_packets(start)))
+    return std::nullopt;
   if (start.starts_with("NVIDIA Tegra Profiler Report") || ending == ".nsys-rep" || ending == ".qdrep") {
     return {
         {"a report in a format that only Nsight Systems reads", "Convert it with: nsys export --type sqlite " + name}};
@@ -107,8 +109,8 @@ std::optional<OtherFormat> profile_of(const fs::path& path, std::string_view sta
              "Open it with ncu-ui, or record the program with: prof-run --counters -- PROGRAM"}};
   }
   if (holds(path.filename().string(), ".xplane.pb")) {
-    return {{"an XPlane profile of JAX or TensorFlow",
-             "Give the .trace.json.gz beside it, or record the program with: prof-run -- PROGRAM"}};
+    return {{"named like a profile of JAX or TensorFlow, but has no events or is damaged",
+             "Copy it again, or record the program with: prof-run -- PROGRAM"}};
   }
   if (is_list_of_packets(start)) {
     return {

@@ -11,10 +11,8 @@ namespace ridgeline {
 // The first that recognises a file reads it.
 const std::vector<SourceFormat>& source_formats() {
   static const std::vector<SourceFormat> kFormats{
-      FORMAT(stored),
-      FORMAT(chrome),
-      FORMAT(nsys),
-      FORMAT(nvprof),
+      FORMAT(stored),  FORMAT(xplane), FORMAT(xprof_json), FORMAT(rocprofv3), FORMAT(rocpd),
+      FORMAT(rocprof), FORMAT(onnx),   FORMAT(chrome),     FORMAT(nsys),      FORMAT(nvprof),
   };
   return kFormats;
 }

@@ -55,6 +55,8 @@ void StepMeasurer::add_slices(std::span<const HostSlice> slices, MeasuredStep& m
     traits.saves = traits.saves || role.cue == Cue::saving;
     traits.is_inspected = traits.is_inspected || (role.is_inspection && slice.end > slice.start);
     if (traits.first_lookup.tokens == 0) traits.first_lookup = role.lookup;
+    if (traits.rows == 0) traits.rows = role.rows;
+    traits.launches_graph = traits.launches_graph || role.call == CallRole::graph_launch;
     if (step.input_sizes == 0 && role.shows_input_sizes) step.input_sizes = static_cast<int64_t>(roles_.sizes_of(role));
     traits.allocations += role.call == CallRole::allocation ? 1 : 0;
     const auto sign = static_cast<size_t>(role.call == CallRole::allocation ? WarmUp::first_allocations : role.warm_up);
@@ -74,6 +76,7 @@ void StepMeasurer::add_work(std::span<const DeviceWork> work, MeasuredStep& meas
     if (!has_operators) traits.names.set(each.role->name_hash % traits.names.size());
     traits.trains = traits.trains || (each.trains && each.capture != nullptr);
     if (traits.first_lookup.tokens == 0 && each.capture != nullptr) traits.first_lookup = each.capture->lookup;
+    if (traits.rows == 0 && each.capture != nullptr) traits.rows = each.capture->rows;
     const LaunchShape& shape = each.role->config.shape;
     uint64_t own = each.bytes;
     for (const int64_t size : known(shape.grid[0]) ? shape.grid : shape.global) own = combined_hash(own, size);

@@ -131,6 +131,8 @@ void ProcessStepBuilder::store(const Database& database, StepMeasurer& measurer,
       part.finder = host.finder;
       part.marker = host.marker;
       part.tokens = host.tokens;
+      if (step.traits.launches_graph && host.tokens > 0)
+        part.padding = std::max<int64_t>(0, step.traits.rows - host.tokens);
     }
     if (batch.size() < kStepsPerBatch || steps.data() + steps.size() - &host < std::ssize(batch) / 2) continue;
     write(database, batch);

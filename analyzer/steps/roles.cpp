@@ -62,6 +62,7 @@ Cue cue_of(const Label& label, const std::string& name) {
            : name == spool::kAfterOptimizer ? Cue::after_optimizer
                                             : Cue::none;
   if (label.kind == SliceKind::call) return Cue::none;
+  if (batch_named(name)) return Cue::served_step;
   for (const auto& [meaning, cue] : {std::pair{Meaning::step_marker, Cue::step},
                                      {Meaning::optimizer_step, Cue::optimizer_step},
                                      {Meaning::compiled_program, Cue::compiled_program},
@@ -97,6 +98,7 @@ const SliceRole& Roles::of_name(const Label& label) {
                  .cue = cue_of(label, name),
                  .applies_weights = applies_weights,
                  .attends = is_operator && means(name, Meaning::attention),
+                 .attends_over_cache = is_operator && means(name, Meaning::attention_over_cache),
                  .shows_input_sizes = applies_weights || (is_operator && is_layer),
                  .is_compiled = label.role == CallRole::graph_launch || means(name, Meaning::compiled_call),
                  .is_inspection = label.kind == SliceKind::overhead && name == inspected::kSliceName,
@@ -129,6 +131,16 @@ TokenLookup Roles::lookup_of(Id label) {
   }
 }
 
+int64_t Roles::rows_of(Id label) {
+  try {
+    const OperatorCall call(operators_.of(label));
+    const Tensor& input = call.tensor(means(call.name(), Meaning::product_with_bias_first) ? 1 : 0);
+    return input.rank() > 1 ? std::min(input.sizes[0], int64_t{1} << 40) : 0;
+  } catch (const Unmodelled&) {
+    return 0;
+  }
+}
+
 const SliceRole& Roles::of_label(Id id) {
   if (const auto found = by_label_.find(id); found != by_label_.end()) return found->second;
   const Label label = dictionary_.label(id);
@@ -140,6 +152,7 @@ const SliceRole& Roles::of_label(Id id) {
   role.model = model;
   role.shows_input_sizes = role.shows_input_sizes && known(label.tensors);
   if (role.shows_input_sizes && means(role.name, Meaning::token_lookup)) role.lookup = lookup_of(id);
+  if (role.attends_over_cache) role.rows = rows_of(id);
   return by_label_[id] = role;
 }
 
@@ -161,6 +174,7 @@ const SliceRole& Roles::of_capture(Id path) {
     if (all.model == 0) all.model = role.model;
     if (all.lookup.tokens == 0) all.lookup = role.lookup;
     all.applies_weights = all.applies_weights || role.applies_weights;
+    if (all.rows == 0) all.rows = role.applies_weights ? rows_of(level.label) : role.rows;
     all.attends = all.attends || role.attends;
     all.symbol = combined_hash(all.symbol, role.symbol);
   }

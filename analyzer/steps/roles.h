@@ -14,6 +14,7 @@ namespace ridgeline {
 enum class Cue {
   none,
   step,
+  served_step,
   usual_step_name,
   optimizer_step,
   compiled_program,
@@ -42,6 +43,7 @@ struct SliceRole {
   Cue cue = Cue::none;
   bool applies_weights = false;
   bool attends = false;
+  bool attends_over_cache = false;
   bool shows_input_sizes = false;
   bool is_compiled = false;
   bool is_inspection = false;
@@ -51,6 +53,7 @@ struct SliceRole {
   uint64_t symbol = 0;  // of its name and its site
   uint64_t model = 0;   // of the outermost module that it runs in; 0 if there is none
   TokenLookup lookup;
+  int64_t rows = 0;  // one for each token, with any padding; only for a server's attention and for a graph's products
 };
 
 struct WorkRole {
@@ -81,6 +84,7 @@ class Roles {
 
   const SliceRole& of_name(const Label& label);
   TokenLookup lookup_of(Id label);
+  int64_t rows_of(Id label);
   std::pair<uint64_t, uint64_t> hashes_of_site(Id id);
 
   const Dictionary& dictionary_;

@@ -85,6 +85,7 @@ struct Step {
   int64_t events = 0;        // on the host and on every device
   int64_t recording_ns = 0;  // an estimate of what recording added to it
   int64_t tokens = 0;        // 0 if they are unknown
+  int64_t padding = 0;       // the rows that a graph of a fixed size is seen to add to them
   int64_t input_sizes = 0;   // a hash that is the same in any trace
   WarmUp warm_up = WarmUp::none;
   int64_t warm_up_ns = 0;  // the part of it that this reason explains

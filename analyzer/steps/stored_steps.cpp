@@ -61,7 +61,8 @@ bool is_sound(const Step& step, const Header& header) {
          is_below(step.finder, step_finders().size()) && is_below(step.part, header.devices.size() + 1) &&
          (!known(step.device) || is_below(step.device, header.devices.size())) && is_time(step.run) &&
          is_time(step.time) && is_time(step.host) && is_sound(step.ledger) &&
-         std::ranges::all_of(std::array{step.number, step.kind, step.launches, step.events, step.recording_ns},
+         std::ranges::all_of(std::array{step.number, step.kind, step.launches, step.events, step.recording_ns,
+                                        step.tokens, step.padding},
                              kIsAmount) &&
          step.recording_ns <= step.ledger.span_ns();
 }

@@ -41,6 +41,12 @@ int64_t GroupTotals::mean(int64_t total) const {
   return std::llround(static_cast<double>(total) / static_cast<double>(count));
 }
 
+std::optional<double> GroupTotals::tokens_per_second() const {
+  const int64_t ns = ledger.span_ns() - recording_ns;
+  if (steps_with_tokens < count || ns <= 0) return std::nullopt;
+  return 1e9 * static_cast<double>(tokens) / static_cast<double>(ns);
+}
+
 void StepAdder::add(const Step& step) {
   if (step.part == 0 && (step.is_step() || step.run.to > step.run.from)) {
     PhaseTotal& phase = run_.phases.at(static_cast<size_t>(step.phase()));
@@ -68,6 +74,9 @@ void StepAdder::add(const Step& step) {
   }
   totals.ledger.add(step.ledger);
   accumulate(totals.launches, step.launches);
+  accumulate(totals.tokens, step.tokens);
+  accumulate(totals.padding, step.padding);
+  totals.steps_with_tokens += step.tokens > 0 ? 1 : 0;
   accumulate(totals.recording_ns, step.recording_ns);
   add_length(group.lengths, step.ledger.span_ns());
   add_length(group.unrecorded_lengths, step.ledger.span_ns() - step.recording_ns);

@@ -36,6 +36,9 @@ struct GroupTotals {
   int64_t warm_up_steps = 0;  // that lead to them
   Ledger ledger;
   int64_t launches = 0;
+  int64_t tokens = 0;
+  int64_t padding = 0;
+  int64_t steps_with_tokens = 0;
   int64_t recording_ns = 0;
   int64_t median_ns = 0;
   int64_t p95_ns = 0;
@@ -43,6 +46,8 @@ struct GroupTotals {
 
   [[nodiscard]] int64_t mean(int64_t total) const;
   [[nodiscard]] int64_t unrecorded_mean_ns() const { return mean(ledger.span_ns() - recording_ns); }
+  // Without the recording. Nothing unless every step's tokens are known.
+  [[nodiscard]] std::optional<double> tokens_per_second() const;
   [[nodiscard]] const StepFinder& finder() const { return step_finders().at(last.finder); }
   [[nodiscard]] bool repeats() const { return finder().marking != Marking::none; }
 };

@@ -12,7 +12,7 @@
 namespace ridgeline {
 
 // Raise this when tiles, lane blocks or steps change. In a trace with another, they are rebuilt from its rows.
-inline constexpr int64_t kDerivedVersion = 7;
+inline constexpr int64_t kDerivedVersion = 8;
 // In its place, marks a trace whose rows came out of order and must be swept again.
 inline constexpr int64_t kNeedsSweep = 0;
 

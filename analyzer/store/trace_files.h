@@ -10,6 +10,7 @@ struct Inputs {
   std::vector<fs::path> files;
   std::vector<fs::path> unreadable;  // in a folder and named like traces, so a rank may be missing
   bool is_from_folder = false;
+  std::vector<fs::path> captures;  // traces of a server as it captured its graphs, which only lend their operators
 };
 
 struct TraceFiles {

@@ -10,6 +10,13 @@ namespace {
 
 // That of the first operator or annotation whose name tells. Without operators, the GPU work is the program's own.
 const Framework* framework_of_step(const StepEvidence& step) {
+  // A server runs PyTorch, but its user changes the server's settings. The innermost name is the server's own.
+  const Framework* server = nullptr;
+  for (const SliceRow& slice : step.slices()) {
+    if (const SliceRole& role = step.events.roles.of(slice); role.cue == Cue::served_step)
+      server = server_of(role.name);
+  }
+  if (server != nullptr) return server;
   std::set<Id> operators;
   for (const GpuCall& call : step.calls) {
     const Id label = call.work[0]->op_label;

@@ -5,6 +5,7 @@
 
 #include "analyzer/model/costs/cost_models.h"
 #include "analyzer/model/costs/stated_work.h"
+#include "analyzer/model/costs/step_lengths.h"
 
 namespace ridgeline {
 
@@ -36,7 +37,10 @@ std::vector<OperatorLevel> Owners::operators_on(Id path) const {
 }
 
 OperatorCall Owners::call_at(const OperatorLevel& level, std::optional<ElementType> list_type) const {
-  return OperatorCall(operators_.of(level.label), scalars_in(trace_.text(level.arguments)), list_type);
+  const std::string arguments = trace_.text(level.arguments);
+  OperatorCall call(operators_.of(level.label), scalars_in(arguments), list_type);
+  call.step_lengths = step_lengths_in(arguments);
+  return call;
 }
 
 // Float32 data in a TF32 kernel is TF32.

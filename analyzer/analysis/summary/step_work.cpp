@@ -89,6 +89,19 @@ void add_product(const GpuCall& call, double weight, const Trace& trace, const E
       products.ns_at_peak && peak ? std::optional(*products.ns_at_peak + 1e9 * flops / *peak) : std::nullopt;
 }
 
+void add_traffic(const GpuCall& call, double weight, StepWork::Traffic& traffic) {
+  // What goes faster than the memory allows comes from a cache.
+  if (call.row == nullptr || call.row->kind == RooflineRow::Kind::collective || call.row->verdict.beats_memory) return;
+  const Performance& all = call.row->performance;
+  const std::optional<double> peak = call.row->verdict.peak_bytes_per_s;
+  const double ns = weight * static_cast<double>(call.gpu_ns);
+  if (!all.work.bytes || !peak || all.gpu_ns <= 0 || call.row->basis == Basis::footprint) {
+    accumulate(traffic.unknown_ns, std::llround(ns));
+    return;
+  }
+  traffic.ns_at_peak += ns * std::min(1.0, 1e9 * *all.work.bytes / *peak / static_cast<double>(all.gpu_ns));
+}
+
 }  // namespace
 
 TimeBySite StepWork::Operator::ns_by_site(const Trace& trace, OperatorGrouping grouping) const {
@@ -106,6 +119,7 @@ StepWork work_of_steps(const ProcessSteps& run, const StepGroup& group, const Ro
          calls_of(run.trace(), roofline, events.excerpt.work_launched_in(each.step.host), each.step.device)) {
       add_call(call, each.weight, events.roles, work, by_name);
       add_product(call, each.weight, run.trace(), events.excerpt, work.products);
+      add_traffic(call, each.weight, work.traffic);
     }
   });
   for (auto& [name, each] : by_name) work.operators.push_back(std::move(each));
@@ -121,8 +135,13 @@ std::optional<Utilisation> utilisation_of(const StepGroup& group, const StepWork
   Utilisation found{.flops_per_step = std::round(products.flops / work.steps),
                     .is_lower_bound = static_cast<double>(products.unknown_ns) > kNotableShare / 2 * compute_ns,
                     .is_telling = static_cast<double>(products.gpu_ns) > kNotableShare * compute_ns};
-  if (products.ns_at_peak)
-    found.share = *products.ns_at_peak / work.steps / static_cast<double>(group.unrecorded_median_ns);
+  // Prompts differ in length, so the median step does not have the mean work.
+  const bool varies = group.last.activity == Phase::prefill || group.last.activity == Phase::mixed;
+  const double all_ns =
+      work.steps * static_cast<double>(varies ? group.unrecorded_mean_ns() : group.unrecorded_median_ns);
+  if (products.ns_at_peak) found.share = *products.ns_at_peak / all_ns;
+  if (work.traffic.ns_at_peak > 0) found.bandwidth_share = work.traffic.ns_at_peak / all_ns;
+  found.is_bandwidth_lower_bound = static_cast<double>(work.traffic.unknown_ns) > kNotableShare / 2 * compute_ns;
   return found;
 }
 

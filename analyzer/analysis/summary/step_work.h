@@ -39,8 +39,15 @@ struct StepWork {
     int64_t unknown_ns = 0;  // of the work that may hide more of them
   };
 
+  // The least bytes that operators must move.
+  struct Traffic {
+    double ns_at_peak = 0;
+    int64_t unknown_ns = 0;  // of the work whose bytes are unknown
+  };
+
   double steps = 0;
   Products products;
+  Traffic traffic;
   std::vector<Operator> operators;  // longest first
   TimeByBound compute_by_bound{};
   std::map<std::pair<Direction, MemoryKind>, Copies> copies;
@@ -50,12 +57,14 @@ struct StepWork {
 
 StepWork work_of_steps(const ProcessSteps& run, const StepGroup& group, const Roofline& roofline);
 
-// Model FLOPs utilisation.
+// Model FLOPs utilisation, and the same for the bandwidth of memory.
 struct Utilisation {
   double flops_per_step = 0;
   std::optional<double> share;  // nothing without a peak
   bool is_lower_bound = false;
   bool is_telling = false;  // products are a real part of the step
+  std::optional<double> bandwidth_share;
+  bool is_bandwidth_lower_bound = false;
 };
 // Nothing if the steps have no products.
 std::optional<Utilisation> utilisation_of(const StepGroup& group, const StepWork& work);

@@ -44,11 +44,13 @@ const Models& all() {
     models.merge(FAMILY(indexing));
     models.merge(FAMILY(inductor));
     models.merge(FAMILY(layers));
+    models.merge(FAMILY(onnx));
     models.merge(FAMILY(optimizers));
     models.merge(FAMILY(pointwise));
     models.merge(FAMILY(products));
     models.merge(FAMILY(recurrent));
     models.merge(FAMILY(reductions));
+    models.merge(FAMILY(serving));
     models.merge(FAMILY(transforms));
     return models;
   }();

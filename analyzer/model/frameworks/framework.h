@@ -1,7 +1,9 @@
 // What a framework's names mean, and how advice is worded for its programs. registry.cpp lists them all.
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +16,7 @@ enum class Meaning {
   library_call,
   // Steps and passes.
   step_marker,     // a range around each step
+  served_step,     // the same in a server, whose name tells the batch
   optimizer_step,  // it ends a step
   optimizer,
   backward,
@@ -38,6 +41,7 @@ enum class Meaning {
   gradient,
   softmax,
   attention,
+  attention_over_cache,  // its work is in the lengths of its step
   convolution,
   sparse_product,
   never_fused,        // a compiler leaves it to a library
@@ -72,12 +76,36 @@ constexpr NamePattern ends_before_number(std::string_view text) {
 constexpr NamePattern holds(std::string_view text) { return {NamePattern::Place::anywhere, text}; }
 }  // namespace name
 
+// Sums over the requests of a server's step.
+struct SequenceLengths {
+  double queries = 0;
+  double keys = 0;
+  double scores = 0;  // those that a causal mask leaves
+
+  // From the sums of the queries' lengths squared, and of their products with the keys' lengths.
+  void add(double own_queries, double own_keys, double squares, double products) {
+    queries += own_queries;
+    keys += own_keys;
+    scores += products - (squares - own_queries) / 2;
+  }
+};
+
+// What a server's name for a step says of it.
+struct ServedBatch {
+  bool prefills = false;
+  bool decodes = false;
+  int64_t tokens = 0;  // 0 if they are unknown
+  std::optional<SequenceLengths> lengths;
+};
+
 struct Framework {
   std::vector<std::pair<Meaning, std::vector<NamePattern>>> names;
   // Its own words for phrases of reports/advice/rulebook.cpp, by "RULE.PHRASE".
   std::map<std::string_view, std::string_view> phrases;
   // Users can add operators to it, so a step whose operators no framework knows is taken to be its.
   bool has_custom_operators = false;
+  // For its names that mean a served_step. Nothing for a pass that is no step of its own.
+  std::optional<ServedBatch> (*read_batch)(std::string_view name) = nullptr;
 };
 
 }  // namespace ridgeline

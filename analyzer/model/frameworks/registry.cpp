@@ -9,10 +9,8 @@ namespace ridgeline {
 
 const std::vector<Framework>& frameworks() {
   static const std::vector<Framework> kFrameworks{
-      FRAMEWORK(pytorch),
-      FRAMEWORK(tensorflow),
-      FRAMEWORK(xla),
-      FRAMEWORK(cuda_libraries),
+      FRAMEWORK(pytorch), FRAMEWORK(tensorflow),     FRAMEWORK(xla), FRAMEWORK(onnx), FRAMEWORK(vllm),
+      FRAMEWORK(sglang),  FRAMEWORK(cuda_libraries),
   };
   return kFrameworks;
 }
@@ -64,6 +62,21 @@ const Framework* framework_of(std::string_view name) {
                                [&](const auto& entry) { return std::ranges::any_of(entry.second, tells); });
   });
   return found != frameworks().end() ? &*found : nullptr;
+}
+
+const Framework* server_of(std::string_view name) {
+  const auto is_its_step = [&](const auto& entry) {
+    return entry.first == Meaning::served_step &&
+           std::ranges::any_of(entry.second, [&](const NamePattern& pattern) { return pattern.fits(name); });
+  };
+  if (!means(name, Meaning::served_step)) return nullptr;
+  return &*std::ranges::find_if(frameworks(),
+                                [&](const Framework& each) { return std::ranges::any_of(each.names, is_its_step); });
+}
+
+std::optional<ServedBatch> batch_named(std::string_view name) {
+  const Framework* server = server_of(name);
+  return server != nullptr ? server->read_batch(name) : std::nullopt;
 }
 
 const Framework* framework_of_custom_operators() {

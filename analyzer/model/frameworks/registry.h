@@ -24,4 +24,8 @@ const Framework* framework_of(std::string_view name);
 // Whose operators they are taken to be, if no name in a step tells.
 const Framework* framework_of_custom_operators();
 
+// Null or nothing, unless it names a server's step.
+const Framework* server_of(std::string_view name);
+std::optional<ServedBatch> batch_named(std::string_view name);
+
 }  // namespace ridgeline

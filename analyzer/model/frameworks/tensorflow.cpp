@@ -4,6 +4,14 @@
 
 namespace ridgeline {
 
-Framework tensorflow_framework() { return {.names = {{Meaning::data_loading, {name::starts("IteratorGetNext")}}}}; }
+Framework tensorflow_framework() {
+  using enum Meaning;
+  using namespace name;
+  return {.names = {
+              {instruction, {starts("tf::")}},
+              {derivative, {starts("gradient_tape/")}},
+              {data_loading, {starts("IteratorGetNext")}},
+          }};
+}
 
 }  // namespace ridgeline

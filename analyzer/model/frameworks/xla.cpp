@@ -11,7 +11,9 @@ Framework xla_framework() {
   return {.names = {
               {instruction, {starts("xla::")}},
               {compiling, {starts("XlaCompile:")}},
-              {compiled_program, {starts(kXlaModule)}},
+              {compiled_program, {starts(kXlaModule), starts("PjitFunction(")}},
+              // The reader of XProf's profiles names a StepTraceAnnotation so.
+              {step_marker, {ends_before_number(": step ")}},
               {derivative, {holds("transpose(jvp(")}},
               {recomputation, {holds("rematted_computation")}},
           }};

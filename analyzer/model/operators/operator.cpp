@@ -132,8 +132,9 @@ Operator Operators::of(Id label) {
 
 std::string operator_name(const Trace& trace, const Label& label) {
   const std::string name = trace.text(label.name);
-  const NamePattern* marker = pattern_of(name, Meaning::step_marker);
-  return marker != nullptr ? std::string(without_number(marker->text)) + "*" : name;
+  if (means(name, Meaning::served_step)) return name.substr(0, name.find_first_of("0123456789 ")) + "*";
+  const bool is_numbered = means(name, Meaning::step_marker) && without_number(name) != name;
+  return is_numbered ? std::string(without_number(name)) + "*" : name;
 }
 
 std::vector<std::string> scalars_in(const std::string& arguments) {

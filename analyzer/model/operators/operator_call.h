@@ -51,6 +51,8 @@ class OperatorCall {
   // From an input that is a ScalarType.
   [[nodiscard]] std::optional<ElementType> optional_type(size_t position) const;
 
+  std::optional<SequenceLengths> step_lengths;  // for attention in a server
+
  private:
   struct Input {
     bool is_list = false;

@@ -54,11 +54,13 @@ double bytes_of_array(const HloArray& array) {
   return array.elements() * find_hlo_type(array)->bytes;
 }
 
-double bytes_of_results(const HloInstruction& instruction) {
+double bytes_of_arrays(const std::vector<HloArray>& arrays) {
   double bytes = 0;
-  for (const HloArray& array : instruction.results) bytes += bytes_of_array(array);
+  for (const HloArray& array : arrays) bytes += bytes_of_array(array);
   return bytes;
 }
+
+double bytes_of_results(const HloInstruction& instruction) { return bytes_of_arrays(instruction.results); }
 
 NumberType number_type_of(const HloArray& array) {
   require(find_hlo_type(array) != nullptr);
@@ -251,6 +253,41 @@ Work cudnn_attention_in_hlo(const HloInstruction& call, const std::vector<HloArr
           true};
 }
 
+// `depth` is the multiply-adds for each element of `output`.
+Work library_product(const HloInstruction& call, const std::vector<HloArray>& operands, const HloArray& output,
+                     double depth) {
+  return {std::round((operands[0].type.starts_with('c') ? 8 : 2) * output.elements() * depth),
+          bytes_of_arrays(operands) + bytes_of_arrays(results_of(call)), number_type_of(operands[0]), true};
+}
+
+Work cublas_product_in_hlo(const HloInstruction& call, const std::vector<HloArray>& operands) {
+  require(operands.size() >= 2 && !call.results.empty());
+  const std::string_view contracted =
+      scanning::before(scanning::after(call.attribute("backend_config"), "lhs_contracting_dimensions"), "]");
+  require(!contracted.empty());
+  double depth = 1;
+  for (const int64_t dimension : scanning::integers_in(contracted)) {
+    require(dimension < std::ssize(operands[0].sizes));
+    depth *= static_cast<double>(operands[0].sizes[dimension]);
+  }
+  return library_product(call, operands, call.results[0], depth);
+}
+
+// Both gradients take as many operations as the convolution, whose output and weights they have in other places.
+Work cudnn_convolution_in_hlo(const HloInstruction& call, const std::vector<HloArray>& operands) {
+  require(operands.size() >= 2 && !call.results.empty());
+  const std::string_view target = call.attribute("custom_call_target");
+  const bool is_of_weights = contains(target, "BackwardFilter");
+  const HloArray& weights = is_of_weights ? call.results[0] : operands[1];
+  const HloArray& output = is_of_weights                       ? operands[1]
+                           : contains(target, "BackwardInput") ? operands[0]
+                                                               : call.results[0];
+  const size_t features = scanning::after(call.attribute("dim_labels"), "_").find('o');
+  require(features < weights.sizes.size());
+  return library_product(call, operands, output,
+                         weights.elements() / std::max(1.0, static_cast<double>(weights.sizes[features])));
+}
+
 std::vector<HloArray> parameters_of(const HloComputation& computation) {
   std::map<int64_t, const HloInstruction*> by_number;
   for (const HloInstruction& each : computation) {
@@ -287,6 +324,9 @@ HloOperator operator_of_hlo(std::string_view instruction, std::string_view calle
   try {
     if (own->opcode == "fusion" && fused != computations.end()) result.work = FusionCost(fused->second).work();
     if (result.name.starts_with("xla::__cudnn$fmha")) result.work = cudnn_attention_in_hlo(*own, arrays);
+    if (result.name.starts_with("xla::__cudnn$conv")) result.work = cudnn_convolution_in_hlo(*own, arrays);
+    if (result.name == "xla::__cublas$gemm" || result.name.starts_with("xla::__cublas$lt$matmul"))
+      result.work = cublas_product_in_hlo(*own, arrays);
     if (own->opcode == "copy") result.work = Work{0, 2 * bytes_of_results(*own)};
     if (own->opcode == "sort") result.work = Work{.bytes = 2 * bytes_of_results(*own)};
   } catch (const Unmodelled&) {

@@ -13,8 +13,8 @@ struct HloOperator {
   std::string name_stack;  // "jit(step)/jvp(Net)/Dense_0/dot_general"
 };
 
-// `called` has the computations that the instruction calls. A library's call names its operands without their shapes,
-// so its work is left to that library's own operator.
+// `called` has the computations that the instruction calls. In a recording, most calls of a library name their operands
+// without their shapes, so their work is left to that library's own operator.
 HloOperator operator_of_hlo(std::string_view instruction, std::string_view called);
 
 }  // namespace ridgeline

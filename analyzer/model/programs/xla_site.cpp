@@ -44,13 +44,16 @@ std::string without_entities(std::string_view text) {
   return plain;
 }
 
-bool is_users_frame(const XlaFrame& frame) {
-  return known(frame.line) && !frame.file.starts_with("&lt;frozen") &&
+bool is_users_frame(const XlaFrame& frame) { return known(frame.line) && is_users_file(frame.file); }
+
+}  // namespace
+
+bool is_users_file(std::string_view file) {
+  return !file.empty() && !file.starts_with("&lt;frozen") && !file.starts_with("<frozen") &&
          std::ranges::none_of(std::array{"/site-packages/", "/dist-packages/", "/lib/python3"},
-                              [&](const char* part) { return scanning::contains(frame.file, part); });
+                              [&](const char* part) { return scanning::contains(file, part); });
 }
 
-// Without its primitive, and without the transformations around its parts, so that both passes share it.
 std::string module_of_name_stack(std::string_view stack) {
   // Operations that XLA has merged are listed with semicolons.
   stack = scanning::before(stack, ";");
@@ -70,8 +73,6 @@ std::string module_of_name_stack(std::string_view stack) {
   }
   return module;
 }
-
-}  // namespace
 
 Site site_of_xla_instruction(std::string_view name_stack, std::string_view common, std::string_view locations) {
   std::vector<XlaFrame> users{{}};  // the innermost frame of the user's at each depth so far

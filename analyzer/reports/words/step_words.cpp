@@ -66,14 +66,31 @@ std::string subject_of(const ProcessSteps& run, const StepGroup& group) {
   return run.totals()[Phase::training].count > 0 ? "A step without training" : "A step";
 }
 
-std::string utilisation_in_words(const StepGroup& group, const Utilisations& utilisations) {
-  const auto found = utilisations.find(&group);
-  if (found == utilisations.end() || !found->second.share || !found->second.is_telling) return {};
-  const double percent = 100 * *found->second.share;
-  return fmt::format("MFU {}{:.{}f}%", found->second.is_lower_bound ? "at least " : "", percent,
+std::string use_in_words(const char* of_what, double share, bool is_lower_bound) {
+  const double percent = 100 * share;
+  return fmt::format("{} {}{:.{}f}%", of_what, is_lower_bound ? "at least " : "", percent,
                      percent < 1    ? 2
                      : percent < 10 ? 1
                                     : 0);
+}
+
+std::string utilisation_in_words(const StepGroup& group, const Utilisations& utilisations) {
+  std::vector<std::string> parts;
+  if (const std::optional<double> rate = group.tokens_per_second(); rate >= 1)
+    parts.push_back(counted(std::llround(*rate), "token") + " a second");
+  if (const auto found = utilisations.find(&group); found != utilisations.end() && found->second.is_telling) {
+    const Utilisation& use = found->second;
+    if (use.share) parts.push_back(use_in_words("MFU", *use.share, use.is_lower_bound));
+    if (use.bandwidth_share && group.last.activity >= Phase::prefill && group.last.activity <= Phase::mixed)
+      parts.push_back(use_in_words("bandwidth use", *use.bandwidth_share, use.is_bandwidth_lower_bound));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string padding_in_words(const StepGroup& group) {
+  if (group.padding == 0) return {};
+  return fmt::format("Graphs have fixed sizes, so they pad the {} of {} to {}.", counted(group.tokens, "token"),
+                     group.count == 1 ? "this step" : "these steps", format_count(group.tokens + group.padding));
 }
 
 std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
@@ -236,7 +253,7 @@ std::string phases_in_words(const ProcessSteps& run) {
 }
 
 Conclusion conclusion_of_steps(const ProcessSteps& run, const StepGroup& group, const Utilisations& utilisations) {
-  Conclusion conclusion{step_sentence(run, group), {step_basis(run, group)}};
+  Conclusion conclusion{step_sentence(run, group), {step_basis(run, group), padding_in_words(group)}};
   if (const std::string mfu = utilisation_in_words(group, utilisations); !mfu.empty())
     conclusion.sentence += " " + mfu + ".";
   if (&group == run.main() && group.repeats()) conclusion.basis.push_back(phases_in_words(run));

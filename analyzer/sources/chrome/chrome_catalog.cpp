@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "analyzer/base/error.h"
 #include "analyzer/base/pattern.h"
 #include "analyzer/base/text.h"
+#include "analyzer/sources/common/foreign_trace.h"
 #include "schemas/inspected.h"
 
 namespace ridgeline {
@@ -38,10 +38,7 @@ Id ChromeCatalog::process(const std::string& pid) {
 }
 
 Id ChromeCatalog::add_track(const Track& track) {
-  if (host_tracks_.size() + streams_.size() > kMostChromeTracks) {
-    throw Error("{} has more than {} threads, streams and counters. Record fewer, or split the file.", path_.string(),
-                format_count(kMostChromeTracks));
-  }
+  require_room_for_track(path_, host_tracks_.size() + streams_.size());
   return writer_.add_track(track);
 }
 
@@ -83,7 +80,7 @@ void ChromeCatalog::note_launch(Id track, int64_t correlation) {
 void ChromeCatalog::add_metadata(const ChromeEvent& event) {
   const bool is_thread = event.name.starts_with("thread_");
   if (!is_thread && !event.name.starts_with("process_")) return;
-  if (described_threads_.size() + described_processes_.size() > 2 * kMostChromeTracks) return;
+  if (described_threads_.size() + described_processes_.size() > 2 * kMostImportedTracks) return;
   Description& about = is_thread ? described_threads_[{std::string(event.pid), std::string(event.tid)}]
                                  : described_processes_[std::string(event.pid)];
   for (const auto& [key, text] : event.values) {

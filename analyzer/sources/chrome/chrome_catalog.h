@@ -11,9 +11,6 @@
 
 namespace ridgeline {
 
-// Far above real files, which have up to some thousands. Each track takes memory for the whole import.
-inline constexpr size_t kMostChromeTracks = 200'000;
-
 class ChromeCatalog {
  public:
   ChromeCatalog(const fs::path& path, TraceWriter& writer, const InputPlace& place);

@@ -10,11 +10,11 @@
 #include "analyzer/sources/chrome/memory_reports.h"
 #include "analyzer/sources/chrome/parallel_parser.h"
 #include "analyzer/sources/chrome/scanner.h"
+#include "analyzer/sources/common/call_roles.h"
 #include "analyzer/sources/common/cuda_events.h"
 #include "analyzer/sources/common/kernel_names.h"
 #include "analyzer/sources/common/python_frames.h"
 #include "analyzer/sources/format.h"
-#include "schemas/cuda_calls.h"
 
 namespace ridgeline {
 namespace {
@@ -30,50 +30,6 @@ int64_t key_of(std::initializer_list<std::string_view> parts, int64_t seed = 0) 
   auto key = static_cast<uint64_t>(seed);
   for (const std::string_view part : parts) key = key * 1'000'003 + std::hash<std::string_view>{}(part);
   return static_cast<int64_t>(key >> 1);
-}
-
-// ROCm's calls mirror CUDA's, and OpenCL's come from Ridgeline's own export.
-LaunchShape with_grid_in_blocks(LaunchShape shape) {
-  shape.global = shape.grid;
-  for (size_t axis = 0; axis < shape.grid.size(); ++axis) {
-    if (shape.global.at(axis) <= 0 || shape.block.at(axis) <= 0) return {};
-    shape.grid.at(axis) = (shape.global.at(axis) - 1) / shape.block.at(axis) + 1;
-  }
-  return shape;
-}
-
-CallRole role_of(std::string_view name) {
-  if (name.starts_with("hip")) {
-    if (name.find("Launch") != std::string_view::npos && name.ends_with("Kernel")) return CallRole::launch;
-    return role_of_cuda_call("cuda" + std::string(name.substr(3))).value_or(CallRole::other);
-  }
-  if (name.starts_with("clEnqueue"))
-    return name.ends_with("Kernel") || name.ends_with("Task") ? CallRole::launch : CallRole::copy;
-  // Other makers' runtimes, such as urEnqueueKernelLaunch.
-  const bool is_launch = name.find("Launch") != std::string_view::npos && name.find("Kernel") != std::string_view::npos;
-  return role_of_cuda_call(without_version_suffixes(name)).value_or(is_launch ? CallRole::launch : CallRole::other);
-}
-
-// From a name such as "Memcpy HtoD (Pinned -> Device)". An array is on the device.
-void describe_copy(std::string_view name, Config& config) {
-  const auto says = [&](std::string_view word) { return name.find(word) != std::string_view::npos; };
-  using enum Direction;
-  for (const auto& [word, direction] : {std::pair{"HtoD", htod},
-                                        {"HtoA", htod},
-                                        {"DtoH", dtoh},
-                                        {"AtoH", dtoh},
-                                        {"DtoD", dtod},
-                                        {"AtoA", dtod},
-                                        {"AtoD", dtod},
-                                        {"DtoA", dtod},
-                                        {"HtoH", htoh},
-                                        {"PtoP", ptop}}) {
-    if (says(word)) config.direction = direction;
-  }
-  if (config.direction == dtod || config.direction == ptop) config.memory = MemoryKind::device;
-  if (says("Pinned")) config.memory = MemoryKind::pinned;
-  if (says("Managed")) config.memory = MemoryKind::managed;
-  if (says("Pageable")) config.memory = MemoryKind::pageable;
 }
 
 // What PyTorch draws about itself, or what the sweep works out again: its arrows, its ranges on the GPU, and
@@ -105,6 +61,7 @@ class ChromeSource {
         scan([&](std::string_view text) { parser.add(text); },
              [&](double fraction) { progress("reading", is_among_others ? (1 + fraction) / 2 : fraction); });
     parser.finish();
+    ingest_.borrowed_graphs().end_file();
     require_events(result);
     damaged_ += feed_.finish(is_kineto_);
     Header& header = ingest_.header();
@@ -244,7 +201,7 @@ class ChromeSource {
     is_kineto_ = is_kineto_ || kind == SliceKind::call || from.category == "cpu_op";
     const Label label{
         .kind = kind,
-        .role = kind == SliceKind::call ? role_of(from.name) : CallRole::other,
+        .role = kind == SliceKind::call ? role_of_call(from.name) : CallRole::other,
         .name = writer_.text(from.name),
         .category = writer_.text(from.category),
         .domain = writer_.text(from.domain),
@@ -264,6 +221,7 @@ class ChromeSource {
     }
     if ((slice.flags & kMayStartWork) != 0) {
       catalog_.note_launch(event.track, from.correlation);
+      if (label.role == CallRole::graph_launch) ingest_.borrowed_graphs().note_launch(event.track, from.correlation);
       if (from.name == "hipExtModuleLaunchKernel" || from.name == "hipHccModuleLaunchKernel")
         launches_in_threads_.set(from.correlation, true);
     }
@@ -309,6 +267,7 @@ class ChromeSource {
 
   void add_work(const ChromeEvent& from, WorkKind kind) {
     is_kineto_ = true;
+    ingest_.borrowed_graphs().note_work(from.correlation);
     Config config{.kind = kind, .name = kernel_names_.id_of(from.name), .shape = from.shape};
     if (!known(from.shape.global[0]) && launches_in_threads_.find(from.correlation) != nullptr)
       config.shape = with_grid_in_blocks(from.shape);

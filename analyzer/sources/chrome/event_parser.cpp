@@ -21,9 +21,10 @@ constexpr size_t kBatchEvents = 4096;
 constexpr size_t kBytesPerEntry = 192;
 constexpr size_t kMostRememberedBytes = 8 << 20;
 
-// Computed afresh from the launch and the device.
-constexpr auto kDerivedOfWork = std::to_array<std::string_view>(
-    {"blocks per SM", "warps per SM", "est. achieved occupancy %", "memory bandwidth (GB/s)", "queued"});
+// Computed afresh from the launch and the device. The last three are Intel's, and differ in every event.
+constexpr auto kDerivedOfWork =
+    std::to_array<std::string_view>({"blocks per SM", "warps per SM", "est. achieved occupancy %",
+                                     "memory bandwidth (GB/s)", "queued", "appended", "submitted", "kernel_id"});
 
 std::string_view trimmed(std::string_view text, char first = ' ', char last = ' ') {
   const auto is_space = [](char c) { return static_cast<unsigned char>(c) <= ' '; };

@@ -14,6 +14,8 @@ struct EventTable {
   std::function<void(const Statement&)> add;
 };
 
+constexpr bool is_possible_time(int64_t time_ns) { return time_ns > -kLargestTimeNs / 4 && time_ns < kLargestTimeNs; }
+
 // A row whose times are impossible is counted and skipped.
 inline void read_event_tables(const Database& database, const std::vector<EventTable>& tables, Header& header,
                               const ImportProgress& progress) {
@@ -22,12 +24,11 @@ inline void read_event_tables(const Database& database, const std::vector<EventT
     if (has_table(database, table.name))
       all_rows += static_cast<double>(database.integer("SELECT count(*) FROM " + table.name));
   }
-  const auto is_possible = [](int64_t time) { return time > -kLargestTimeNs / 4 && time < kLargestTimeNs; };
   int64_t rows = 0;
   for (const EventTable& table : tables) {
     for_each_row(database, table.name, table.columns, [&](const Statement& row) {
       if (rows++ % kEventsBetweenReports == 0) progress("reading", static_cast<double>(rows) / all_rows);
-      if (!is_possible(row.integer(0)) || !is_possible(value_or(row.integer(1), 0)))
+      if (!is_possible_time(row.integer(0)) || !is_possible_time(value_or(row.integer(1), 0)))
         return header.count(Anomaly::damaged_events);
       table.add(row);
     });

@@ -11,6 +11,7 @@ const std::vector<StepFinder>& step_finders() {
   // clang-format off
   static const std::vector<StepFinder> kFinders{
       FINDER(named_range),
+      FINDER(served_step),
       FINDER(profiler_step),
       FINDER(usual_range),
       FINDER(optimizer),

@@ -100,7 +100,7 @@ def install() -> ImportWatcher:
     def start(torch: ModuleType) -> None:
         try:
             ours = import_ours()
-            ours.start(torch, load_collector("torch"), watcher.after_import, import_ours("_ridgeline_triton"))
+            ours.start(torch, load_collector("torch"), watcher.after_import, import_ours)
             if wants_memory:
                 ours.hear_allocators(torch, load_collector("tensors"))
         except Exception as problem:

@@ -32,7 +32,10 @@ class _Integers(list):  # type: ignore[type-arg]  # Python 3.8 cannot say list[i
     """An input of our own. A program's lists may hold anything."""
 
 
-def start(torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport, triton: ModuleType) -> None:
+def start(
+    torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport, import_ours: Callable[[str], ModuleType]
+) -> None:
+    triton = import_ours("_ridgeline_triton")
     wants_operators = collector.ridgeline_torch_attach()
     with contextlib.suppress(AttributeError):
         _give_way_to_profiler(torch)
@@ -50,6 +53,7 @@ def start(torch: ModuleType, collector: ctypes.CDLL, after_import: AfterImport, 
         triton.mark_launches(torch, collector, after_import, mark, is_dormant)
         _mark_compiler(mark, triton.BlockMasks(torch))
         _mark_phases(torch, mark)
+        import_ours("_ridgeline_servers").mark_steps(mark)
         after_import("threading", lambda module: _name_threads(module, collector))
         if collector.ridgeline_torch_wants_beats():
             after_import("torch.optim.optimizer", lambda module: _announce_optimizers(module.Optimizer, collector))
