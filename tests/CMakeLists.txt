@@ -70,7 +70,8 @@ if(TARGET ridgeline_gui)
 endif()
 
 # Compiled in every build, so that they are linted and stay current.
-foreach(name hlo_text json_events json_reader spool_reader triton_ir)
+foreach(name capture_reader hlo_text json_events json_reader onnx_reader rocpd_reader rocprof_reader rocprofv3_reader
+    spool_reader triton_ir xprof_reader)
   add_library(${name}_target OBJECT fuzz/${name}.cpp)
   target_link_libraries(${name}_target PUBLIC ridgeline_analyzer nlohmann_json::nlohmann_json)
   if(RIDGELINE_FUZZ)

@@ -8,16 +8,12 @@ namespace ridgeline {
 Id OperatorPaths::path_of(const std::vector<LiveSlices::Handle>& scopes, LiveSlices::Handle innermost,
                           const WorkRow& work) {
   const bool counts = known(work.duration) && writer_.stays_on_device(work.config);
-  // Only the innermost attention gets the lengths, since its own inputs may show that they do not hold.
-  const auto attention = std::find_if(scopes.rbegin(), scopes.rend(), [&](LiveSlices::Handle scope) {
-    return slices_[scope].kind == SliceKind::op && served_.needs_lengths(slices_[scope].name);
-  });
   Id path = kUnknown;
   for (const LiveSlices::Handle scope : scopes) {
     LiveSlices::Slice& slice = slices_[scope];
     if (slice.kind != SliceKind::op) continue;
     Id arguments = sizing_arguments(slice.row.arguments);
-    if (attention != scopes.rend() && scope == *attention)
+    if (served_.needs_lengths(slice.name))
       arguments = writer_.merged_arguments(arguments, served_.around(scopes).lengths);
     path = writer_.operator_level(
         {.caller = path,
@@ -37,17 +33,17 @@ bool OperatorPaths::has_name(Id captured_path, Id name) {
 
 Id OperatorPaths::replayed(Id captured_path, const std::vector<LiveSlices::Handle>& scopes) {
   const std::vector<Id>& names = names_on(captured_path);
-  const auto attention = std::ranges::find_if(names, [&](Id name) { return served_.needs_lengths(name); });
-  const Id lengths = attention != names.end() ? served_.around(scopes).lengths : kUnknown;
+  const bool attends = std::ranges::any_of(names, [&](Id name) { return served_.needs_lengths(name); });
+  const Id lengths = attends ? served_.around(scopes).lengths : kUnknown;
   if (!known(lengths)) return captured_path;
-  std::vector<OperatorLevel> levels{writer_.captured_level(captured_path)};
-  while (std::ssize(levels) <= attention - names.begin())
-    levels.push_back(writer_.captured_level(levels.back().caller));
-  levels.back().arguments = writer_.merged_arguments(levels.back().arguments, lengths);
-  Id path = levels.back().caller;
-  for (; !levels.empty(); levels.pop_back()) {
-    levels.back().caller = path;
-    path = writer_.operator_level(levels.back());
+  std::vector<OperatorLevel> levels;
+  for (Id level = captured_path; known(level); level = levels.back().caller)
+    levels.push_back(writer_.captured_level(level));
+  Id path = kUnknown;
+  for (size_t i = levels.size(); i-- > 0;) {
+    if (served_.needs_lengths(names[i])) levels[i].arguments = writer_.merged_arguments(levels[i].arguments, lengths);
+    levels[i].caller = path;
+    path = writer_.operator_level(levels[i]);
   }
   return path;
 }

@@ -27,6 +27,7 @@ DeviceWork DeviceWork::of(const WorkRow& row, const Header& header) {
           .config = static_cast<int32_t>(row.config),
           .captured_path = static_cast<int32_t>(value_or(row.captured_path(), -1)),
           .lane = static_cast<int32_t>(row.lane),
+          .stream = static_cast<int32_t>(header.lanes.at(row.lane).track),
           .device = static_cast<int32_t>(header.track_of(row.lane).device),
           .launch_track = static_cast<int32_t>(known(row.launch) ? header.lanes.at(row.launch_lane).track : -1),
           .trains = row.pass == Pass::backward || row.pass == Pass::optimizer,

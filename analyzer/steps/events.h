@@ -35,6 +35,7 @@ struct DeviceWork {
   int32_t config;
   int32_t captured_path;  // -1 for none
   int32_t lane;
+  int32_t stream;
   int32_t device;
   int32_t launch_track;  // -1 if the trace lacks the call
   bool trains;

@@ -85,16 +85,22 @@ void StepMeasurer::add_work(std::span<const DeviceWork> work, MeasuredStep& meas
   if (step.input_sizes == 0) step.input_sizes = static_cast<int64_t>(sizes);
 }
 
-// If a device's very first work was queued for long, the device was busy with work from before the trace.
+// If a device's first work was queued for long, the device was busy with work from before the trace. A little on
+// another stream may have slipped past that.
 int64_t StepMeasurer::end_of_unseen_work(Id device) const {
   constexpr int64_t kLongestFirstLaunchNs = 5'000'000;
-  const DeviceWork* first = nullptr;
-  for (const DeviceWork& each : events_.work) {
-    if (each.device == device && (first == nullptr || each.start < first->start)) first = &each;
+  constexpr int kFirstFew = 4;
+  int64_t seen_until_ns = kUnknown;
+  std::set<int32_t> streams;
+  for (int seen = 0; const DeviceWork& each : events_.work) {
+    if (each.device != device) continue;
+    if (streams.insert(each.stream).second && each.has_launch() &&
+        each.start - std::max(each.launch.to, seen_until_ns) > kLongestFirstLaunchNs)
+      return each.start;
+    if (++seen == kFirstFew) break;
+    seen_until_ns = std::max(seen_until_ns, each.end);
   }
-  return first != nullptr && first->has_launch() && first->start - first->launch.to > kLongestFirstLaunchNs
-             ? first->start
-             : kUnknown;
+  return kUnknown;
 }
 
 MeasuredStep StepMeasurer::measure(TimeRange host, bool is_start_up) {

@@ -123,6 +123,7 @@ class Outliner {
         .gpu_ns = work.running_ns,
         .symbol = work.role->name_hash,
         .track = work.launch_track,
+        .stream = work.stream,
         .type = Action::Type::work,
         .is_inside = is_in_operator || (work.has_launch() && std::exchange(last_launch_ns_, launch_ns) == launch_ns),
         .trains = work.trains,

@@ -18,6 +18,7 @@ struct Action {
   uint64_t model = 0;  // the outermost module of a forward pass, or the compiled function; 0 if there is none
   const TokenLookup* lookup = nullptr;
   int32_t track = -1;
+  int32_t stream = -1;
   Type type = Type::op;
   bool is_inside = false;  // an operator, a program or a graph's launch that began earlier
   bool trains = false;     // it is part of a backward pass or of an optimiser

@@ -42,9 +42,9 @@ int64_t GroupTotals::mean(int64_t total) const {
 }
 
 std::optional<double> GroupTotals::tokens_per_second() const {
-  const int64_t ns = ledger.span_ns() - recording_ns;
+  const int64_t ns = unrecorded_usual_ns();
   if (steps_with_tokens < count || ns <= 0) return std::nullopt;
-  return 1e9 * static_cast<double>(tokens) / static_cast<double>(ns);
+  return 1e9 * static_cast<double>(tokens) / static_cast<double>(count) / static_cast<double>(ns);
 }
 
 void StepAdder::add(const Step& step) {

@@ -46,6 +46,11 @@ struct GroupTotals {
 
   [[nodiscard]] int64_t mean(int64_t total) const;
   [[nodiscard]] int64_t unrecorded_mean_ns() const { return mean(ledger.span_ns() - recording_ns); }
+  // The length that goes with their mean work. That is the median, unless they have prompts, which differ in length.
+  [[nodiscard]] int64_t unrecorded_usual_ns() const {
+    return last.activity == Phase::prefill || last.activity == Phase::mixed ? unrecorded_mean_ns()
+                                                                            : unrecorded_median_ns;
+  }
   // Without the recording. Nothing unless every step's tokens are known.
   [[nodiscard]] std::optional<double> tokens_per_second() const;
   [[nodiscard]] const StepFinder& finder() const { return step_finders().at(last.finder); }

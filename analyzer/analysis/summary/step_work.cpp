@@ -130,15 +130,12 @@ StepWork work_of_steps(const ProcessSteps& run, const StepGroup& group, const Ro
 std::optional<Utilisation> utilisation_of(const StepGroup& group, const StepWork& work) {
   constexpr double kNotableShare = 0.1;
   const StepWork::Products& products = work.products;
-  if (products.flops <= 0 || group.unrecorded_median_ns <= 0) return std::nullopt;
+  if (products.flops <= 0 || group.unrecorded_usual_ns() <= 0) return std::nullopt;
   const double compute_ns = std::accumulate(work.compute_by_bound.begin(), work.compute_by_bound.end(), 0.0);
   Utilisation found{.flops_per_step = std::round(products.flops / work.steps),
                     .is_lower_bound = static_cast<double>(products.unknown_ns) > kNotableShare / 2 * compute_ns,
                     .is_telling = static_cast<double>(products.gpu_ns) > kNotableShare * compute_ns};
-  // Prompts differ in length, so the median step does not have the mean work.
-  const bool varies = group.last.activity == Phase::prefill || group.last.activity == Phase::mixed;
-  const double all_ns =
-      work.steps * static_cast<double>(varies ? group.unrecorded_mean_ns() : group.unrecorded_median_ns);
+  const double all_ns = work.steps * static_cast<double>(group.unrecorded_usual_ns());
   if (products.ns_at_peak) found.share = *products.ns_at_peak / all_ns;
   if (work.traffic.ns_at_peak > 0) found.bandwidth_share = work.traffic.ns_at_peak / all_ns;
   found.is_bandwidth_lower_bound = static_cast<double>(work.traffic.unknown_ns) > kNotableShare / 2 * compute_ns;

@@ -100,6 +100,20 @@ void add_caveats(const Roofline& roofline, Lines& lines) {
   }
 }
 
+bool lacks_operators_of_graphs(const Selection& selection, const Roofline& roofline) {
+  const Trace& trace = selection.trace();
+  const int64_t unknown_ns = roofline.totals.computing_ns - roofline.totals.covered_ns;
+  if (trace.header().source != "kineto" || 10 * unknown_ns <= roofline.totals.computing_ns) return false;
+  const auto has_operator = [&](const auto& entry) {
+    return entry.first.path > 0 && known(trace.operator_path(entry.first.path).front().operator_label);
+  };
+  const auto launches_graph = [&](const auto& entry) {
+    return trace.label(entry.first.label).role == CallRole::graph_launch;
+  };
+  return std::ranges::any_of(selection.slice_totals(bit(SliceKind::call), Medians::unneeded), launches_graph) &&
+         std::ranges::none_of(selection.indirect_work_totals(), has_operator);
+}
+
 void add_unknown_work(const Trace& trace, const Roofline& roofline, Lines& lines) {
   std::vector<const RooflineRow*> rows;
   std::set<std::string> problems;
@@ -283,6 +297,11 @@ Lines roofline_footing(const Selection& selection, const Roofline& roofline) {
   add_caveats(roofline, lines);
   if (std::string hint = hint_to_inspect(trace, roofline, /*includes_unknown=*/false); !hint.empty())
     lines.push_back(std::move(hint));
+  if (lacks_operators_of_graphs(selection, roofline)) {
+    lines.emplace_back(
+        "torch.profiler does not know the operators of kernels that a graph replays. Record with prof-run, or give the "
+        "folder that also has the trace of the graphs' capture (docs/servers.md).");
+  }
   add_unknown_work(trace, roofline, lines);
   return lines;
 }

@@ -1,6 +1,7 @@
 // Steps are the turns of the loop that the launches repeat, or the operators if nothing is launched.
 
 #include <algorithm>
+#include <map>
 
 #include "analyzer/steps/finder.h"
 #include "analyzer/steps/finders/outer_loop.h"
@@ -10,13 +11,27 @@
 namespace ridgeline {
 namespace {
 
+// Without launches there is only the order in which work ran, and that repeats only within a stream.
+std::optional<int32_t> sole_stream_to_follow(Actions actions) {
+  std::map<int32_t, int64_t> counts;
+  for (const Action& action : actions) {
+    if (action.type != Action::Type::work || action.is_transfer) continue;
+    if (action.track >= 0) return std::nullopt;
+    ++counts[action.stream];
+  }
+  if (counts.empty()) return std::nullopt;
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
 class LaunchSequence {
  public:
   explicit LaunchSequence(const Search& search) : search_(search), actions_(search.actions) {
     const bool launches = std::ranges::count(actions_, Action::Type::work, &Action::type) > 0;
     if (!launches && !search.outline.events.work.empty()) return;
+    const std::optional<int32_t> stream = sole_stream_to_follow(actions_);
     for (size_t i = 0; i < actions_.size(); ++i) {
       const Action& action = actions_[i];
+      if (stream && action.type == Action::Type::work && action.track < 0 && action.stream != *stream) continue;
       // A wait that follows another, or follows no work at all, tells nothing.
       if (action.type == Action::Type::wait && !symbols_.empty() && symbols_.back().name != kWait)
         add({kWait, true}, i);

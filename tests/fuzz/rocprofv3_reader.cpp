@@ -1,0 +1,6 @@
+// rocprofv3's JSON.
+#include "imports.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return ridgeline::import_and_report(data, size, "rocprofv3");
+}
