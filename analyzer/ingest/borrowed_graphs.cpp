@@ -12,15 +12,23 @@ void BorrowedGraphs::add(Graph graph) {
 }
 
 void BorrowedGraphs::note_launch(Id track, int64_t correlation) {
-  if (!empty()) replays_of_file_.try_emplace(correlation, Replay{track, correlation, 0});
+  if (empty()) return;
+  const size_t* early = early_work_.find(correlation);
+  replays_of_file_.try_emplace(correlation, Replay{track, correlation, early != nullptr ? *early : 0});
 }
 
 void BorrowedGraphs::note_work(int64_t correlation) {
-  if (const auto found = replays_of_file_.find(correlation); found != replays_of_file_.end()) ++found->second.nodes;
+  if (const auto found = replays_of_file_.find(correlation); found != replays_of_file_.end()) {
+    ++found->second.nodes;
+  } else if (!empty()) {
+    const size_t* early = early_work_.find(correlation);
+    early_work_.set(correlation, early != nullptr ? *early + 1 : 1);
+  }
 }
 
 void BorrowedGraphs::end_file() {
   for (const auto& [correlation, replay] : std::exchange(replays_of_file_, {})) replays_.push_back(replay);
+  early_work_ = RecentMap<int64_t, size_t>(kMostEarlyWork);
 }
 
 void BorrowedGraphs::settle(const std::vector<Id>& tracks) {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analyzer/ingest/recent_map.h"
 #include "analyzer/store/rows.h"
 
 namespace ridgeline {
@@ -22,7 +23,7 @@ class BorrowedGraphs {
   void add(Graph graph);
   [[nodiscard]] bool empty() const { return graphs_.empty(); }
 
-  // While a file is read. It lists a launch before its work.
+  // While a file is read. A launch may come before its work, or soon after it.
   void note_launch(Id track, int64_t correlation);
   void note_work(int64_t correlation);
   void end_file();
@@ -52,6 +53,8 @@ class BorrowedGraphs {
 
   std::map<size_t, std::map<int64_t, std::vector<Graph>>> graphs_;  // by nodes, and then by tokens
   std::unordered_map<int64_t, Replay> replays_of_file_;
+  static constexpr size_t kMostEarlyWork = 200'000;
+  RecentMap<int64_t, size_t> early_work_{kMostEarlyWork};  // by correlation
   std::vector<Replay> replays_;
   std::map<Id, Progress> progress_by_track_;
 };

@@ -84,7 +84,7 @@ def replay(made, nodes):
         made.gpu_time = start + 100
 
 
-def served_from_graphs(pieces, nodes_replayed):
+def served_from_graphs(pieces, nodes_replayed, lists_work_first=False):
     captures, served = MadeSteps(), MadeSteps()
     for rows in (16, 8, 4):
         captures.call("aten::mm", bf16(999, 64), bf16(64, 64))
@@ -95,13 +95,16 @@ def served_from_graphs(pieces, nodes_replayed):
             for nodes in nodes_replayed:
                 replay(served, nodes)
         served.wait()
+    if lists_work_first:
+        served.events.reverse()
     served.save("profile/rank0.json")
     captures.save("profile/capture_traces/rank0.json")
     return Trace("profile")
 
 
-def test_replays_take_the_shapes_of_the_smallest_graph_that_holds_their_tokens():
-    trace = served_from_graphs([(10, 20), (30, 40), (50,)], [2, 2, 1])
+@pytest.mark.parametrize("lists_work_first", [False, True])
+def test_replays_take_the_shapes_of_the_smallest_graph_that_holds_their_tokens(lists_work_first):
+    trace = served_from_graphs([(10, 20), (30, 40), (50,)], [2, 2, 1], lists_work_first)
     assert sorted(row["flops"] for row in trace.rows("roofline")) == sorted(
         2 * rows * 64 * width for rows in (8, 4) for width in (10, 20, 30, 40, 50)
     )

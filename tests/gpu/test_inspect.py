@@ -35,4 +35,5 @@ def test_triton_and_small_products():
     trace = record_inspected([torch_python(), ROOT / "tests/programs/torch_inspected.py"], "--inspect")
     check_fault(explained(trace, "read_columns"), "torch_inspected.py", "uncoalesced")
     assert explained(trace, "read_rows")["cause"] is None
-    assert [row["flops"] for row in trace.rows("explain", "aten::mm")] == 3 * [pytest.approx(2 * 768**3, rel=0.02)]
+    # Tiles that do not divide the output are computed whole.
+    assert [0.98 < row["flops"] / (2 * 768**3) < 1.1 for row in trace.rows("explain", "aten::mm")] == 3 * [True]

@@ -16,10 +16,7 @@ def serving(*arguments):
 
 
 def check_steps_and_products(trace):
-    assert [
-        (row["kind"] or kind, row["tokens"], row["padded_tokens"])
-        for row, (kind, *_) in zip(trace.rows("steps"), STEPS, strict=True)
-    ] == STEPS
+    assert [(row["phase"], row["tokens"], row["padded_tokens"]) for row in trace.rows("steps")] == STEPS
     products = [row for row in trace.rows("roofline", "--phase", "decode") if row["name"] == "aten::mm"]
     assert {row["flops"] / row["calls"] for row in products} >= {2 * 8 * 4096 * 4096, 2 * 8 * 4096 * 3 * 4096}
 

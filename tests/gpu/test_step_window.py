@@ -24,6 +24,7 @@ while True:
 
 def test_a_graph_that_runs_as_the_window_closes_keeps_its_times_and_operators():
     trace = record([torch_python(), "-c", REPLAYS], "--steps", 10, "--kill")
-    assert trace.sql("SELECT operator, count(*) FROM kernels GROUP BY 1") == [("aten::mul_", 200)]
+    # A loop without marks gets one more turn, in case the window cuts the first.
+    assert trace.sql("SELECT operator, count(*) FROM kernels GROUP BY 1") == [("aten::mul_", 11 * 20)]
     assert trace.value("SELECT max(duration_ns) / avg(duration_ns) FROM kernels") < 5
     assert trace.warnings() == {}
