@@ -32,8 +32,8 @@ WelcomePage::WelcomePage() {
   column_->setSpacing(10);
   column_->addWidget(heading("Ridgeline", 2.4));
   column_->addWidget(
-      plain_label("Drop a trace here, or open one. It can be a .profdb, a PyTorch or Chrome trace,\n"
-                  "an SQLite export from Nsight Systems or nvprof, or a folder with one file a rank."));
+      plain_label("Drop a trace here, or open one. It can be a .profdb, a trace of PyTorch, JAX or ONNX Runtime,\n"
+                  "a file of NVIDIA's or AMD's profilers, or a folder with one file a rank."));
   auto* buttons = new QHBoxLayout;
   const auto add_button = [&](const QString& text, auto signal) {
     auto* button = new QPushButton(text);

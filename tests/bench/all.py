@@ -55,6 +55,7 @@ BENCHMARKS = {
     "gate": (["pytest"], ["gate.py"]),
     "long_steps": (["GNU time"], ["long_steps.py", "."]),
     "import": (["../shared"], ["import_json.py"]),
+    "import_profiles": (["pytest"], ["import_profiles.py"]),
     "ranks": (["../shared"], ["ranks.py", SHARED / "traces/public/kineto/v100_dlrm_8ranks"]),
     "variety": (["GNU time"], ["variety.py"]),
     "viewer": (["Qt"], ["view.py", "."]),
