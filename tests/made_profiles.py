@@ -201,23 +201,35 @@ def field(number, value):
     return varint(number << 3 | 2) + varint(len(data)) + data
 
 
-def xplane(path, steps, warning=None):
-    def plane(wants_gpu, name, line_id, line_name):
-        kinds, stat_kinds, events = {}, {}, []
-        for on_gpu, kind, (start, end), stats in xprof_events(steps):
-            if on_gpu != wants_gpu:
-                continue
-            event = field(1, kinds.setdefault(kind, len(kinds) + 1)) + field(2, 1000 * start)
-            for key, value in stats.items():
-                stat = field(1, stat_kinds.setdefault(key, len(stat_kinds) + 1))
-                event += field(4, stat + field(4 if isinstance(value, int) else 5, value))
-            events.append(field(4, event + field(3, 1000 * (end - start))))
-        content = field(2, name) + field(3, field(1, line_id) + field(2, line_name) + b"".join(events))
-        for number, table in ((4, kinds), (5, stat_kinds)):
-            content += b"".join(field(number, field(1, i) + field(2, field(2, text))) for text, i in table.items())
-        return field(1, content)
+def plane(name, line_id, line_name, events):
+    """Each event is a name, its times and its stats."""
+    kinds, stat_kinds, encoded = {}, {}, []
+    for kind, (start, end), stats in events:
+        event = field(1, kinds.setdefault(kind, len(kinds) + 1)) + field(2, 1000 * start)
+        for key, value in stats.items():
+            stat = field(1, stat_kinds.setdefault(key, len(stat_kinds) + 1))
+            event += field(4, stat + field(4 if isinstance(value, int) else 5, value))
+        encoded.append(field(4, event + field(3, 1000 * (end - start))))
+    content = field(2, name) + field(3, field(1, line_id) + field(2, line_name) + b"".join(encoded))
+    for number, table in ((4, kinds), (5, stat_kinds)):
+        content += b"".join(field(number, field(1, i) + field(2, field(2, text))) for text, i in table.items())
+    return field(1, content)
 
-    planes = plane(True, "/device:GPU:0", 13, "Stream #13(Compute)") + plane(False, "/host:CPU", 8, "python")
+
+def plane_of_program(name, instructions):
+    """Each instruction is a name and an opcode, in the order in which they run."""
+    numbered = list(enumerate(instructions, 1))
+    shape = field(3, field(2, 11) + field(3, 4))
+    listed = b"".join(field(2, field(1, own) + field(2, code) + shape + field(35, i)) for i, (own, code) in numbered)
+    schedule = field(1, field(1, 1) + field(2, b"".join(field(1, i) for i, _ in numbered)))
+    program = field(1, field(3, listed + field(5, 1)) + field(7, schedule))
+    kind = field(2, name) + field(5, field(6, program))
+    return field(1, field(2, "/host:metadata") + field(4, field(1, 1) + field(2, kind)))
+
+
+def xplane(path, steps, warning=None):
+    on_gpu, on_host = ([event for side, *event in xprof_events(steps) if side == wanted] for wanted in (True, False))
+    planes = plane("/device:GPU:0", 13, "Stream #13(Compute)", on_gpu) + plane("/host:CPU", 8, "python", on_host)
     Path(path).write_bytes(planes + (field(3, warning) if warning else b""))
     return Path(path)
 

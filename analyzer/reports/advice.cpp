@@ -29,7 +29,8 @@ std::string unjudged_in_words(const Advice& advice) {
 
 std::string why_no_finding(const StepGroup& usual, const Advice& advice) {
   if (!known(usual.last.device))
-    return "Advice is about GPU work, and there is none. `prof-analyze ops` shows the host's time.";
+    return "Advice is about GPU work, and there is none. `prof-analyze ops` and `ranges` show the host's time.";
+  if (usual.last.lacks_host != 0) return fmt::format("No rule applies. {}", kNoHost);
   if (!is_close_to_measured(advice.replayed_ns, advice.measured_ns))
     return "No rule applies. " + replay_error_in_words(advice.replayed_ns, advice.measured_ns);
   const std::string unjudged = unjudged_in_words(advice);

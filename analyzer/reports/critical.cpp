@@ -8,7 +8,6 @@
 #include "analyzer/reports/context.h"
 #include "analyzer/reports/words/idle_words.h"
 #include "analyzer/reports/words/step_words.h"
-#include "analyzer/steps/stored_events.h"
 
 namespace ridgeline {
 namespace {
@@ -61,8 +60,8 @@ Report make_critical(ReportContext& context) {
   for (const std::string& text : asked) speed_ups.push_back(speed_up_in(text));
   const Selection selection(context.trace(), context.filter());
   const std::optional<ProcessSteps> run = steps_of_main_process(selection, context.steps);
-  const bool has_host = run && !lanes_of_process(run->trace(), run->process(), false).empty();
-  const bool has_steps = has_host && run->main() != nullptr;
+  const bool lacks_host = run && run->main() != nullptr && run->main()->last.lacks_host != 0;
+  const bool has_steps = run && run->main() != nullptr && !lacks_host;
   const CriticalTime time = has_steps ? critical_time_of(*run, roofline_of(selection, {}), speed_ups) : CriticalTime{};
   for (size_t i = 0; i < time.was_matched.size(); ++i) {
     if (!time.was_matched[i]) throw Error("--faster '{}' matches no operator, kernel or function of a step.", asked[i]);
@@ -82,10 +81,9 @@ Report make_critical(ReportContext& context) {
                       .add("predicted_ns", rounded(time.predicted_ns, has_steps && time.is_trusted()))
                       .add("sampled", time.is_sampled);
                 }),
-                .if_empty = !run       ? kNoSteps
-                            : has_host ? "A critical path is that of a steady step, and there is none here."
-                                       : "This trace has only the GPU's work, so it cannot tell what waited for what. "
-                                         "Record the calls that launch it too."};
+                .if_empty = !run         ? kNoSteps
+                            : lacks_host ? kNoHost
+                                         : "A critical path is that of a steady step, and there is none here."};
   if (!time.parts.empty()) report.blocks = {conclusion_of_path(*run, time, !speed_ups.empty()), Rows{}};
   return report;
 }

@@ -24,7 +24,9 @@ Report make_idle(ReportContext& context) {
   const Selection selection(context.trace(), context.filter());
   const std::optional<ProcessSteps> run = steps_of_main_process(selection, context.steps);
   const std::optional<Phase> phase = context.steps.phase;
-  const IdleTime idle = run ? idle_time_of(*run) : IdleTime{};
+  const bool lacks_host = run && run->main() != nullptr && run->main()->last.lacks_host != 0;
+  IdleTime idle = run ? idle_time_of(*run) : IdleTime{};
+  if (lacks_host) idle.reasons.clear();
   const auto describe = [&](RowBuilder row, const IdleReason& reason) {
     row.stands_for(std::make_shared<Members>(reason.members))
         .add_for_people("Waiting for", name_in_words(reason), Unit::description)
@@ -44,7 +46,8 @@ Report make_idle(ReportContext& context) {
                       .add("named_ns", int64_t{std::llround(idle.named_ns)})
                       .add("sampled", idle.is_sampled);
                 }),
-                .if_empty = !run ? kNoSteps
+                .if_empty = !run         ? kNoSteps
+                            : lacks_host ? kNoHost
                             : phase && run->totals()[*phase].count == 0
                                 ? fmt::format("There is no {} phase here.", name_of(*phase))
                                 : "The GPU is never idle here.",

@@ -59,10 +59,12 @@ Table steps_table(const Trace& trace, const std::vector<ProcessSteps>& runs, con
   bool has_devices = false;
   bool has_kinds = false;
   bool has_gpu = runs.empty();
+  bool has_host = runs.empty();
   for (const ProcessSteps& run : runs) {
     all.add(run.totals().ledger);
     has_devices = has_devices || run.totals().devices > 1 || (runs.size() > 1 && trace.header().devices.size() > 1);
     has_kinds = has_kinds || run.totals().groups.size() > 1 || run.options().phase;
+    has_host = has_host || !lanes_of_process(trace, run.process(), false).empty();
     has_gpu = has_gpu || !lanes_of_process(trace, run.process(), true).empty();
   }
   const auto shown_if = [](bool matters) { return matters ? Shown::if_known : Shown::never; };
@@ -86,7 +88,8 @@ Table steps_table(const Trace& trace, const std::vector<ProcessSteps>& runs, con
         .add("copy_ns", step.ledger[Account::copy], Unit::ns, "Copy",
              shown_if(all[Account::copy] > 0 || (has_gpu && all.span_ns() == 0)))
         .add("idle_ns", step.ledger[Account::idle], Unit::ns, "Idle", shown_if(has_gpu))
-        .add("idle_by_cause", causes_cell(step.ledger.idle_by_cause), Unit::none, "Most of it", Shown::unless_cramped)
+        .add("idle_by_cause", causes_cell(step.ledger.idle_by_cause), Unit::none, "Most of it",
+             has_host ? Shown::unless_cramped : Shown::never)
         .add("launches", step.launches, Unit::count, "Launches", has_gpu ? Shown::if_ample_room : Shown::never)
         .add("tokens", step.tokens > 0 ? Value(step.tokens) : Value(), Unit::count, "Tokens", Shown::if_known)
         .add("padded_tokens", step.padding > 0 ? Value(step.tokens + step.padding) : Value(), Unit::count, "Padded to",

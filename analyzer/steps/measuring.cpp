@@ -38,6 +38,7 @@ StepMeasurer::StepMeasurer(const Events& events, const Header& header, Id proces
     : events_(events), roles_(roles), ends_(ends), accounts_(events), cost_(events, header) {
   for (const Track& track : header.tracks) {
     if (track.process == process && track.kind == TrackKind::stream) devices_.insert(track.device);
+    lacks_host_ = lacks_host_ && (track.process != process || track.kind != TrackKind::thread);
   }
   if (devices_.empty()) devices_.insert(kUnknown);
 }
@@ -110,7 +111,8 @@ MeasuredStep StepMeasurer::measure(TimeRange host, bool is_start_up) {
   MeasuredStep measured;
   Step shared{.run = {ends_.run_ns, std::max(ends_.run_ns, host.to)},
               .host = host,
-              .events = std::ssize(slices) + std::ssize(work)};
+              .events = std::ssize(slices) + std::ssize(work),
+              .lacks_host = lacks_host_ ? 1 : 0};
   add_slices(slices, measured, shared);
   add_work(work, measured, shared);
   for (const Id device : devices_) {

@@ -55,6 +55,7 @@ class StepMeasurer {
   StepEnds& ends_;
   Accounts accounts_;
   RecordingCost cost_;
+  bool lacks_host_ = true;
   std::set<Id> devices_;
 };
 

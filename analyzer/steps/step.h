@@ -87,6 +87,7 @@ struct Step {
   int64_t tokens = 0;        // 0 if they are unknown
   int64_t padding = 0;       // the rows that a graph of a fixed size is seen to add to them
   int64_t input_sizes = 0;   // a hash that is the same in any trace
+  int64_t lacks_host = 0;    // the trace has only the GPU's work, so nothing tells why it is idle
   WarmUp warm_up = WarmUp::none;
   int64_t warm_up_ns = 0;  // the part of it that this reason explains
 

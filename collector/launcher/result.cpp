@@ -39,9 +39,11 @@ std::string why_no_work(const Options& options, const Header& header, const Outc
     return fmt::format("The program failed, with status {}, before it ran any.", header.exit_status);
   }
   if (options.steps > 0 && !outcome.capture_range_opened) {
-    return fmt::format("The program ended before {}. Record all of it, without --steps.",
-                       options.step_range.empty() ? "its steps had been steady for a second or two"
-                                                  : "the ranges that --step names had been steady for a second or two");
+    return options.step_range.empty()
+               ? "The program ended before --steps had found steady steps. It counts ranges, an optimiser's steps or "
+                 "GPU work, for a second or two. Name a range with --step, or record without --steps."
+               : "The program ended before --steps had found steady ranges of the name that --step gives. Check that "
+                 "name, or record without --steps.";
   }
   if (!outcome.window_opened && !options.paused)
     return "The program ended before --delay had passed. Use a shorter one.";

@@ -60,6 +60,32 @@ def test_events_that_xprof_dropped_are_a_loss():
     assert (trace.warnings(), trace.totals()["complete"]) == ({"profiler_lost_events": 1}, False)
 
 
+def test_kernels_on_a_row_of_unknown_meaning_are_a_loss():
+    path = made.xprof_json("profile", 2)
+    path.write_text(path.read_text().replace("Stream #13", "Queue 13"))
+    assert Trace(path).warnings()["unknown_device_events"] == 4
+
+
+def test_a_call_whose_first_kernel_lacks_its_instruction_counts_once():
+    program = {"hlo_module": "jit_f", "program_id": 1}
+    stats = [
+        ("pad", {"hlo_op": "pad", **program}),
+        ("turn", {}),
+        ("unfold", {}),
+        ("gemm", {"hlo_op": "conv", **program}),
+    ]
+    events = [
+        (name, (1000 * i, 1000 * i + 500), {**given, "correlation_id": 9 if not given else i})
+        for i, (name, given) in enumerate(stats)
+    ]
+    instructions = [("pad", "fusion"), ("turn", "fusion"), ("conv", "custom-call")]
+    Path("profile").write_bytes(
+        made.plane("/device:GPU:0", 13, "Stream #13", events) + made.plane_of_program("jit_f(1)", instructions)
+    )
+    [call] = [row for row in Trace("profile").rows("roofline") if row["gpu_ns"] == 1000]
+    assert call["calls"] == 1
+
+
 def test_kernels_alone_repeat_within_their_stream_and_have_no_critical_path():
     content = json.loads(made.rocprofv3("profile", 30).read_text())
     records = content["rocprofiler-sdk-tool"][0]["buffer_records"]
@@ -70,7 +96,9 @@ def test_kernels_alone_repeat_within_their_stream_and_have_no_critical_path():
     records.update(hip_api=[], marker_api=[], memory_copy=[])
     trace = Trace(made.saved("kernels", content))
     assert trace.report("steps")["totals"]["median_ns"] == made.STEP_NS
-    assert "only the GPU's work" in trace.analyze("critical")
+    assert "the GPU is idle for 20% of it." in trace.analyze("summary")
+    assert ["only the GPU's work" in trace.analyze(name) for name in ("critical", "idle", "advice")] == 3 * [True]
+    assert "host" not in trace.analyze("steps")
 
 
 def test_onnx_nodes_have_their_modules_and_work():
@@ -78,6 +106,21 @@ def test_onnx_nodes_have_their_modules_and_work():
     product = trace.named("roofline")["onnx::MatMul"]
     assert (product["flops"], product["bytes"]) == (2 * 2 * 8 * 16 * 4, 2 * 4 * (128 + 64 + 32))
     assert trace.rows("modules")[0]["name"] == "head"
+
+
+def test_the_time_between_onnx_runs_is_a_pause():
+    events = json.loads(made.onnx_runtime("profile", 6).read_text())
+    for event in events:
+        event["ts"] += 9000 * (event["ts"] % 1_000_000 // 1000)
+    assert Trace(made.saved("spread", events)).report("steps")["totals"]["median_ns"] == made.STEP_NS
+
+
+def test_an_onnx_profile_must_be_closed_and_alone():
+    Path("runs").mkdir()
+    whole = made.onnx_runtime("runs/first.json", 2).read_text()
+    Path("runs/second.json").write_text(whole.removesuffix("]"))
+    assert Trace("runs/second.json").warnings() == {"file_cut_short": 1}
+    assert "Give it alone" in run(PROF_ANALYZE, "summary", "runs").stderr
 
 
 def test_intels_kernels_belong_to_their_operators():

@@ -16,7 +16,8 @@ enum class Meaning {
   library_call,
   // Steps and passes.
   step_marker,     // a range around each step
-  served_step,     // the same in a server, whose name tells the batch
+  request,         // such a range, where the time between two is the caller's
+  served_step,     // a range around a server's step, whose name tells the batch
   optimizer_step,  // it ends a step
   optimizer,
   backward,

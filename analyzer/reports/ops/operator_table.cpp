@@ -105,9 +105,10 @@ Report make_operator_table(ReportContext& context) {
                 .width_without_terminal = kWidthOfAllColumns};
   const auto has_line = [](const OperatorGroup& group) { return !group.site.file.empty(); };
   if (!header.has_operators() && std::ranges::none_of(operators.groups, has_line)) {
-    report.if_empty +=
-        " They come from PyTorch's traces, and from PyTorch programs recorded without --no-ops whose Python reads "
-        "PYTHONPATH as prof-run set it.";
+    report.if_empty += header.source == "recording"
+                           ? " They come from programs recorded without --no-ops. For PyTorch's, Python must read "
+                             "PYTHONPATH as prof-run set it."
+                           : " This file has none. `prof-analyze ranges` and `api` show what it has of the host.";
     report.blocks.emplace_back(footing({report.if_empty}));
     return report;
   }

@@ -76,7 +76,8 @@ std::string use_in_words(const char* of_what, double share, bool is_lower_bound)
 
 std::string utilisation_in_words(const StepGroup& group, const Utilisations& utilisations) {
   std::vector<std::string> parts;
-  if (const std::optional<double> rate = group.tokens_per_second(); rate >= 1)
+  // Without a GPU the headline is as recorded, and the rate would not match it.
+  if (const std::optional<double> rate = group.tokens_per_second(); rate >= 1 && known(group.last.device))
     parts.push_back(counted(std::llround(*rate), "token") + " a second");
   if (const auto found = utilisations.find(&group); found != utilisations.end() && found->second.is_telling) {
     const Utilisation& use = found->second;
@@ -109,10 +110,11 @@ std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
   if (!known(group.last.device)) return start + ".";
   const int64_t idle_ns = ledger[Account::idle];
   const bool is_busy = 10 * idle_ns < ledger.span_ns();
+  const bool has_cause = !is_busy && group.last.lacks_host == 0;
   const std::string share = format_share(is_busy ? ledger.span_ns() - idle_ns : idle_ns, ledger.span_ns());
   return fmt::format("{}{} and the GPU is {} for {}{} of {}{}.", start,
                      is_skewed || leaves_out_recording(group) ? "," : "", is_busy ? "busy" : "idle",
-                     holds(share, " ") ? "" : about, share, is_skewed ? "that" : "it", is_busy ? "" : mostly(ledger));
+                     holds(share, " ") ? "" : about, share, is_skewed ? "that" : "it", has_cause ? mostly(ledger) : "");
 }
 
 std::string spread_in_words(const ProcessSteps& run, const StepGroup& group) {
@@ -169,7 +171,7 @@ std::string phase_in_words(const RunTotals& totals, Phase phase, const Header& h
     case Phase::start_up: return (may_start_late(header) ? "before the first step" : "start-up") + time;
     case Phase::shutdown: return (may_end_early(header) ? "after the last step" : "shutdown") + time;
     case Phase::warm_up: return "warm-up" + time + reasons_for_warm_up(totals);
-    case Phase::loop: return (totals[Phase::training].count > 0 ? "other steps" : "steps") + time;
+    case Phase::loop: return (totals[Phase::training].count > 0 ? "steps without training" : "steps") + time;
     case Phase::checkpoint:
     case Phase::pause: return (count > 1 ? counted(count, name_of(phase)) : name_of(phase)) + time;
     default: return name_of(phase) + time;
@@ -179,6 +181,7 @@ std::string phase_in_words(const RunTotals& totals, Phase phase, const Header& h
 std::string cause_of_slowness(const SlowStep& slow) {
   if (const auto* account = std::get_if<Account>(&slow.cause)) return name_of(*account);
   const auto* cause = std::get_if<IdleCause>(&slow.cause);
+  if (cause != nullptr && slow.step->lacks_host != 0) return "idle time";
   return cause != nullptr ? in_words(*cause) : "the profiler's own work";
 }
 
@@ -274,7 +277,8 @@ Bars ledger_bars(const StepGroup& group, const std::function<void(Account, Bars:
   }
   TimeByCause means = ledger.idle_by_cause;
   for (int64_t& ns : means) ns = group.mean(ns);
-  bars.bars.back().detail = causes_in_words(means, 3);
+  bars.bars.back().detail =
+      group.last.lacks_host != 0 ? "for causes that a trace without calls cannot tell" : causes_in_words(means, 3);
   return bars;
 }
 
@@ -297,7 +301,9 @@ std::vector<std::string> slowest_in_words(const StepTotals& totals) {
                                 format_duration(step.time.from), format_duration(step.ledger.span_ns()),
                                 format_duration(slow.cause_ns), cause_of_slowness(slow)));
   }
-  if (!lines.empty()) lines.insert(lines.begin(), "The slowest, against the median:");
+  if (!lines.empty())
+    lines.insert(lines.begin(), totals.groups.size() > 1 ? "The slowest, against the median of their kind:"
+                                                         : "The slowest, against the median:");
   return lines;
 }
 

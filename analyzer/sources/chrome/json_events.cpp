@@ -64,7 +64,8 @@ JsonDamage for_each_json_event(const fs::path& path, const std::function<void(do
       JsonScanner(path, {parse, [](std::string_view) { return false; }, {}, progress}).scan();
   if (!result.has_events)
     throw Error("{} is cut short or damaged before its first event. Copy it again, or record it again.", path.string());
-  return {damaged + result.stray_values, result.cut_short};
+  // These profilers all close their lists.
+  return {damaged + result.stray_values, result.cut_short || !result.is_closed};
 }
 
 }  // namespace ridgeline

@@ -264,7 +264,7 @@ JsonScanner::Result JsonScanner::scan() {
     ++result_.stray_values;
     closed = scan_events() && (first == '[' || scan_members());
   }
-  // The array form may lack its closing bracket.
+  result_.is_closed = closed;
   if (first == '{' && !closed) result_.cut_short = true;
   return result_;
 }

@@ -33,6 +33,7 @@ class JsonScanner {
   struct Result {
     bool has_events = false;  // an array of them was found
     bool cut_short = false;
+    bool is_closed = false;    // the array form need not be
     int64_t stray_values = 0;  // that were no whole events, or followed the end
   };
 

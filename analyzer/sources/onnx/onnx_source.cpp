@@ -1,5 +1,6 @@
 // The profile of ONNX Runtime: Chrome's events, in which each node of the model is followed by its GPU work.
 
+#include "analyzer/base/error.h"
 #include "analyzer/base/pattern.h"
 #include "analyzer/base/text.h"
 #include "analyzer/model/operators/operator.h"
@@ -113,6 +114,12 @@ bool is_onnx_profile(const SourceFile& file) {
 SourceFormat onnx_format() {
   return {"ONNX Runtime's profiles", is_onnx_profile,
           [](const SourceFile& file, Ingest& ingest, const InputPlace& place, const ImportProgress& progress) {
+            if (known(place.rank)) {
+              throw Error(
+                  "{} is a profile of ONNX Runtime, which counts time from its own start and so cannot be put beside "
+                  "other files. Give it alone.",
+                  file.path.string());
+            }
             OnnxSource source(file.path, ingest, place);
             for_each_json_event(
                 file.path, [&](double fraction) { progress("reading", fraction); },

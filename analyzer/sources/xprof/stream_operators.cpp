@@ -62,7 +62,9 @@ void StreamOperators::place_waiting(std::span<const Launcher> libraries) {
       pass_on(work, std::nullopt, false);
       continue;
     }
-    pass_on(work, level_of(libraries[call], true), std::exchange(started_calls, call + 1) == call);
+    const bool starts_call = std::exchange(started_calls, call + 1) == call;
+    if (starts_call) std::tie(inferred_, first_work_) = std::pair(&libraries[call], work.config.name);
+    pass_on(work, level_of(libraries[call], true), starts_call);
     if (is_kernel(work) && libraries.size() > 1) ++call;
   }
 }
@@ -94,6 +96,7 @@ void StreamOperators::add_from_graph(XprofWork work, const Launcher& named) {
   is_at_start_ = false;
   last_is_in_launch_ = true;
   place_waiting(is_next ? libraries : std::span<const Launcher>());
+  inferred_ = nullptr;
   pass_on(work, level_of(last_ != nullptr ? *last_ : named, last_ != nullptr), true);
 }
 
@@ -114,6 +117,8 @@ void StreamOperators::add(XprofWork work, const StatedOperator& stated) {
     if (launcher != nullptr) std::tie(last_, is_at_start_) = std::pair(launcher, false);
     // A call may launch several kernels, and the next call begins with the same one.
     const std::string_view name = is_eager ? stated.instruction : stated.name_stack;
+    // The profile may have left out the name of its first kernels.
+    if (std::exchange(inferred_, nullptr) == launcher && launcher != nullptr) operator_ = name;
     const bool starts_call = work.config.stays_on_device() && (name != operator_ || work.config.name == first_work_);
     if (starts_call) std::tie(operator_, first_work_) = std::pair(name, work.config.name);
     return pass_on(work, launcher != nullptr ? level_of(*launcher, true) : level_without_program(stated), starts_call);

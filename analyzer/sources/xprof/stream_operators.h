@@ -52,6 +52,7 @@ class StreamOperators {
   bool last_is_in_launch_ = false;
   std::vector<XprofWork> waiting_;  // of this launch, since its last fusion
   // Of the last eager call.
+  const Launcher* inferred_ = nullptr;  // the running call, if only the schedule told it
   std::string operator_;
   Id first_work_ = kUnknown;
   std::map<std::pair<const Launcher*, bool>, OperatorLevel> levels_;

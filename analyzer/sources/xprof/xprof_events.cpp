@@ -70,7 +70,10 @@ void XprofEvents::add(const XprofRow& row, int64_t id, std::string_view row_name
     case XprofRow::Kind::thread: return add_on_host(trace_.thread(tid, scanning::before(row_name, "/")), event);
     case XprofRow::Kind::stream: return add_work(trace_.stream(row.device, id), event, module);
     case XprofRow::Kind::unknown_device: return trace_.count(Anomaly::unknown_device_events);
-    case XprofRow::Kind::derived: return;
+    case XprofRow::Kind::derived:
+      // Only a stream has the work itself, so this is one with an unusual name.
+      if (!event.text("kernel_details").empty()) trace_.count(Anomaly::unknown_device_events);
+      return;
   }
 }
 

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "analyzer/model/frameworks/registry.h"
 #include "analyzer/steps/finders/marks.h"
 
 namespace ridgeline {
 
 StepFinder profiler_step_finder() {
   const auto find = [](const Search& search) {
-    std::vector<HostStep> steps = steps_inside(search, marks_with(search, Cue::step));
+    const Marks marks = marks_with(search, Cue::step);
+    std::vector<HostStep> steps = steps_inside(search, marks);
+    for (HostStep& step : steps) step.stands_alone = means(marks[0]->role->name, Meaning::request);
     const auto has = [&](const HostStep& step, Action::Type type) {
       return std::ranges::count(actions_in(search.actions, step.time), type, &Action::type) > 0;
     };
