@@ -1,6 +1,6 @@
 """Imports each profiler's file at two sizes, of which the larger is ten times the smaller.
 
-Usage: tests/bench/import_profiles.py [STEPS]
+Usage: tests/bench/import_profiles.py [STEPS [WRITER]]
 """
 
 import multiprocessing
@@ -25,11 +25,12 @@ def server(path, steps):
         with made.range(f"step[DECODE bs=8 g_sq=8 g_sqsq=8 g_sqsk={keys} g_sk={keys}]"):
             made.call("vllm::unified_attention", bf16(8, 8, 64), bf16(8, 2, 64), bf16(8, 2, 64))
             made.call("aten::mm", bf16(8, 512), bf16(512, 512))
+        made.wait()
     made.save(path)
 
 
 def main():
-    for write in [*WRITERS, server]:
+    for write in [each for each in [*WRITERS, server] if sys.argv[2:] in ([], [each.__name__])]:
         with tempfile.TemporaryDirectory() as folder:
             smaller, larger, output = (Path(folder) / name for name in ("smaller", "larger", "out.profdb"))
             # In other processes, since a child's peak memory starts from its parent's.

@@ -49,7 +49,7 @@ FILES = [
     ("a.qdrep", b"\1\2\3", "Nsight Systems", "nsys export"),
     ("a.ncu-rep", b"NVR\0\2\0\0\0", "Nsight Compute", "--counters"),
     ("a.pftrace", 3 * (b"\n{" + bytes(ord("{"))), "Perfetto", "traceconv json"),
-    ("a.xplane.pb", b"\n\2\x08\1", "XPlane", ".trace.json.gz"),
+    ("a.xplane.pb", b"\n\2\x08\1", "a profile of JAX or TensorFlow", "Copy it again"),
     ("a.pickle", pickle.dumps({"segments": [], "device_traces": []}), "memory snapshot", "--memory"),
 ]
 

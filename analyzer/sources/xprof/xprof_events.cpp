@@ -55,11 +55,17 @@ int64_t XprofEvent::number(std::string_view stat) const {
   return scanning::leading_integer(text(stat)).value_or(kUnknown);
 }
 
-// A GPU's other rows, such as "XLA Ops" and "Steps", are worked out from its streams.
+// Some of a GPU's rows, such as "XLA Ops" and "Steps", are worked out from its streams.
 XprofRow::XprofRow(std::string_view plane, std::string_view line) {
   if (!holds(plane, "/device:")) return;
   device = scanning::leading_integer(scanning::after(plane, "/device:GPU:")).value_or(kUnknown);
-  kind = !known(device) ? Kind::unknown_device : line.starts_with("Stream #") ? Kind::stream : Kind::derived;
+  const bool is_derived =
+      std::ranges::any_of(std::array{"Ops", "Modules", "Steps", "Name Scope", "Source", "Launch", "TraceMe"},
+                          [&](const char* word) { return holds(line, word); });
+  kind = !known(device)                 ? Kind::unknown_device
+         : line.starts_with("Stream #") ? Kind::stream
+         : is_derived                   ? Kind::derived
+                                        : Kind::unknown_device;
 }
 
 void XprofEvents::add(const XprofRow& row, int64_t id, std::string_view row_name, const XprofEvent& event,
@@ -70,10 +76,7 @@ void XprofEvents::add(const XprofRow& row, int64_t id, std::string_view row_name
     case XprofRow::Kind::thread: return add_on_host(trace_.thread(tid, scanning::before(row_name, "/")), event);
     case XprofRow::Kind::stream: return add_work(trace_.stream(row.device, id), event, module);
     case XprofRow::Kind::unknown_device: return trace_.count(Anomaly::unknown_device_events);
-    case XprofRow::Kind::derived:
-      // Only a stream has the work itself, so this is one with an unusual name.
-      if (!event.text("kernel_details").empty()) trace_.count(Anomaly::unknown_device_events);
-      return;
+    case XprofRow::Kind::derived: return;
   }
 }
 

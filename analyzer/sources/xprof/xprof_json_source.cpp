@@ -15,6 +15,7 @@ void read_xprof_json(const SourceFile& file, Ingest& ingest, const InputPlace& p
   XprofEvents events(trace);
   std::map<int64_t, std::string> planes;
   std::map<std::pair<int64_t, int64_t>, std::string> lines;
+  std::map<int64_t, int64_t> taken_for_host;  // by pid, for want of a name
   const auto add = [&](const JsonEvent& given) {
     const int64_t pid = given.number("pid"), tid = given.number("tid");
     require_room_for_track(file.path, planes.size() + lines.size());
@@ -27,11 +28,15 @@ void read_xprof_json(const SourceFile& file, Ingest& ingest, const InputPlace& p
     XprofEvent event{given.name, given.times()};
     for (auto each = given.arguments.begin(); each != given.arguments.end(); ++each)
       event.stats.emplace_back(each.key(), each->is_string() ? text_of(*each) : dumped(*each));
+    if (planes[pid].empty()) ++taken_for_host[pid];
     const std::string& line = lines[{pid, tid}];
     events.add({planes[pid], line}, tid, line, event);
   };
   for_each_json_event(file.path, [&](double fraction) { progress("reading", fraction); }, add).count_in(trace);
   events.finish();
+  for (const auto& [pid, count] : taken_for_host) {
+    if (XprofRow(planes[pid], "").kind != XprofRow::Kind::thread) trace.count(Anomaly::unknown_device_events, count);
+  }
 }
 
 bool is_xprof_json(const SourceFile& file) {
