@@ -17,7 +17,8 @@ namespace {
 constexpr int kGateTripped = 1;
 constexpr int kBadUsageOrInput = 2;
 
-constexpr const char* kDescription = R"(Reports on a trace from prof-run, PyTorch, JAX, ONNX Runtime, or NVIDIA's or AMD's profilers.
+constexpr const char* kDescription =
+    R"(Reports on a trace from prof-run, PyTorch, JAX, ONNX Runtime, or NVIDIA's or AMD's profilers.
 
   prof-analyze run.profdb                        where the GPU's time went
   prof-analyze advice run.profdb                 what to change first, and what it would save

@@ -14,7 +14,8 @@ namespace ridgeline::torch {
 // the first variable is a module.
 void learn_frames(const PyObject* module_call);
 
-// Where a thread's frames were last time. Each frame leads to the next, so fetching them all at once saves most waiting.
+// Where a thread's frames were last time. Each frame leads to the next, so fetching them all at once saves most
+// waiting.
 struct FrameAddresses {
   size_t count = 0;
   std::array<const int64_t*, 96> frames;

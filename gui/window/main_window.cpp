@@ -15,7 +15,8 @@ namespace ridgeline::gui {
 namespace {
 
 constexpr const char* kStillExporting = "an export is still running. Wait for it, or cancel it.";
-constexpr const char* kTraceFiles = "Traces (*.profdb *.json *.gz *.zst *.sqlite *.sql *.nvprof *.nvvp *.pb *.db);;All files (*)";
+constexpr const char* kTraceFiles =
+    "Traces (*.profdb *.json *.gz *.zst *.sqlite *.sql *.nvprof *.nvvp *.pb *.db);;All files (*)";
 constexpr qsizetype kMostRecentFiles = 8;
 // Also the wait before progress is first shown, so that a quick opening shows none.
 constexpr int kProgressEveryMs = 150;

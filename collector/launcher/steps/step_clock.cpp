@@ -178,7 +178,8 @@ TimedSteps StepClock::timed_steps() const {
   const std::optional<Pace> recorded = leader.rhythm().pace_between(from_ns, to_ns);
   if (!recorded && !is_over) return {};
   // A few short steps can pass between two looks.
-  return {leader.pace.beats, leader.pace.period_ns, recorded ? recorded->period_ns : (to_ns - from_ns) / turns_to_record()};
+  return {leader.pace.beats, leader.pace.period_ns,
+          recorded ? recorded->period_ns : (to_ns - from_ns) / turns_to_record()};
 }
 
 }  // namespace ridgeline::launcher
