@@ -16,6 +16,7 @@ class NativeSites {
   // A call's name with its site, as a record takes it. `name` must last for ever.
   const HashedBytes& name_with_site(std::string_view name);
   const HashedBytes& name_with_site(const HashedBytes& name);
+  const HashedBytes& name_with_site(HashedBytes&&) = delete;
 
  private:
   struct ReturnAddress {

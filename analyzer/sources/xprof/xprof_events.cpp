@@ -102,12 +102,12 @@ void XprofEvents::add_work(Id track, const XprofEvent& event, const HloModule* m
 void XprofEvents::add_call(Id thread, const XprofEvent& event) {
   std::string name(scanning::before(event.name, " (CudaGraph"));
   const bool is_hips = name.starts_with("hip");
+  const bool is_cudas = (name.starts_with("cu") && !holds(name, "_")) || name.ends_with("_v2");
   CallRole role = role_of_call(name);
   if (const std::optional<WorkKind> transfer = kind_of_transfer(event); transfer && !is_hips) {
     role = CallRole::copy;
     if (!holds(event.text("memcpy_details"), "async:0")) name += "Async";
-  } else if (role == CallRole::other && !is_hips && !(name.starts_with("cu") && name.find('_') == std::string::npos) &&
-             !name.ends_with("_v2")) {
+  } else if (role == CallRole::other && !is_hips && !is_cudas) {
     std::tie(name, role) = std::pair("cuLaunchKernel", CallRole::launch);
   }
   trace_.add_call(thread, event.times, name, is_hips ? "hip_runtime" : "cuda_driver", role,
