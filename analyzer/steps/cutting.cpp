@@ -48,7 +48,9 @@ std::vector<HostStep> Cutter::with_gaps_filled(const Search& search, const std::
   const Marking marking = step_finders().at(steps[0].finder).marking;
   if (options_.is_wanted || marking == Marking::repetition || marking == Marking::none) return steps;
   const auto gap_before = [&](size_t i) -> TimeRange {
-    return {i > 0 ? steps[i - 1].time.to : search.time.from, i < steps.size() ? steps[i].time.from : search.time.to};
+    const int64_t from_ns = i > 0 ? steps[i - 1].time.to : search.time.from;
+    return {from_ns,
+            i < steps.size() ? steps[i].time.from : std::min(search.time.to, std::max(from_ns, memory_.cut_call_ns))};
   };
   std::vector<int64_t> in_gaps;
   std::vector<int64_t> in_steps;

@@ -28,6 +28,7 @@ struct FinderMemory {
   int64_t table_of_tokens = 0;  // its size
   uint64_t generating_model = 0;
   std::set<uint64_t> training_programs;
+  int64_t cut_call_ns = kForever;  // the start of a call that the end of the trace cuts short
 };
 
 using NameTest = std::function<bool(std::string_view)>;

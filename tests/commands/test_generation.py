@@ -32,7 +32,11 @@ def test_waiting_for_requests_is_in_no_step():
         [("prefill", 900_000)] + 4 * [("decode", 600_000)]
     )
     summary = trace.analyze("summary")
-    assert ("A decode step takes 61" in summary, "8 of 91" in summary, "(prefill)" in summary) == (True, True, True)
+    assert ("A decode step takes 61" in summary, "8 of 91" in summary, "(prefill, 131,577 tokens" in summary) == (
+        True,
+        True,
+        True,
+    )
 
 
 def test_a_history_and_a_candidate_in_every_step_are_no_generation():
@@ -48,12 +52,13 @@ def test_a_window_of_a_long_answer_decodes_and_its_cut_passes_are_no_steps():
 
     def layers(count):
         for _ in range(count):
-            made.call("aten::scaled_dot_product_attention", kernel="flash", length=10)
-            made.call("aten::linear", f32(4, 1, 64), f32(64, 64), kernel="gemm", length=10)
+            made.call("aten::scaled_dot_product_attention", kernel="flash", length=4)
+            made.call("aten::linear", f32(4, 1, 64), f32(64, 64), kernel="gemm", length=4)
 
     layers(5)
     for count in (8, 8, 8, 8, 3):
-        made.call("aten::embedding", f32(1000, 64), i64(4, 1), kernel="gather", length=10)
+        made.wait()
+        made.call("aten::embedding", f32(1000, 64), i64(4, 1), kernel="gather", length=4)
         layers(count)
     trace = made.trace()
     assert [(row["phase"], row["tokens"], row["launches"]) for row in trace.rows("steps")] == 4 * [("decode", 4, 17)]

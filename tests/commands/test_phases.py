@@ -42,7 +42,10 @@ def test_a_checkpoint_is_in_no_step(name, phase):
     assert (phases["start_up"][1], phases[phase]) == (1_000_000_000, (1, pytest.approx(3e9, rel=1e-3)))
     summary = trace.analyze("summary")
     assert "A training step takes 1.00 ms" in summary
-    assert f"The 4.02 s run: start-up 1.00 s, training 20.0 ms, evaluation 1.77 ms, {phase} 3.00 s." in summary
+    assert (
+        f"The 4.02 s recorded: before the first step 1.00 s, training 20.0 ms, evaluation 1.77 ms, {phase} 3.00 s."
+        in summary
+    )
     assert "bmm" not in summary
 
 

@@ -131,7 +131,7 @@ def test_the_clock_counts_only_if_its_steps_were_like_the_recorded_ones(unrecord
 
 def test_a_program_that_ends_too_soon_is_told_what_to_do():
     trace = record([built("examples/opencl_sum")], "--steps", 5)
-    assert "Record all of it, without --steps" in " ".join(trace.result.stderr.split())
+    assert "or record without --steps" in " ".join(trace.result.stderr.split())
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,10 @@ void drop_calls_cut_short(const Search& search, std::vector<ModelCall>& calls) {
     return size_of(call) < share_of(smallest, 1 - threshold::kShareOfVariation);
   };
   const size_t link = calls.back().first - calls[calls.size() - 2].end;
-  if (search.ends_run && search.actions.size() - calls.back().end <= link && is_short(calls.back())) calls.pop_back();
+  if (search.ends_run && search.actions.size() - calls.back().end <= link && is_short(calls.back())) {
+    search.memory.cut_call_ns = search.actions[calls.back().first].from;
+    calls.pop_back();
+  }
   if (!search.follows_a_step && calls.front().first <= link && is_short(calls.front())) calls.erase(calls.begin());
 }
 
