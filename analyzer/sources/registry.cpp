@@ -10,10 +10,20 @@ namespace ridgeline {
 
 // The first that recognises a file reads it.
 const std::vector<SourceFormat>& source_formats() {
+  // clang-format off
   static const std::vector<SourceFormat> kFormats{
-      FORMAT(stored),  FORMAT(xplane), FORMAT(xprof_json), FORMAT(rocprofv3), FORMAT(rocpd),
-      FORMAT(rocprof), FORMAT(onnx),   FORMAT(chrome),     FORMAT(nsys),      FORMAT(nvprof),
+      FORMAT(stored),
+      FORMAT(xplane),
+      FORMAT(xprof_json),
+      FORMAT(rocprofv3),
+      FORMAT(rocpd),
+      FORMAT(rocprof),
+      FORMAT(onnx),
+      FORMAT(chrome),
+      FORMAT(nsys),
+      FORMAT(nvprof),
   };
+  // clang-format on
   return kFormats;
 }
 

@@ -17,9 +17,9 @@ struct StepTraits {
   bool enters_evaluation = false;
   bool saves = false;
   bool is_inspected = false;
-  TokenLookup first_lookup;
-  int64_t rows = 0;             // of the first operator that tells them
-  bool launches_graph = false;  // later ones may be of positions
+  TokenLookup first_lookup;  // later ones may be of positions
+  int64_t rows = 0;          // of the first operator that tells them
+  bool launches_graph = false;
   int64_t allocations = 0;
   std::array<int64_t, kWarmUpReasons> signs_ns{};
 };

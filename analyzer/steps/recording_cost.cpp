@@ -85,8 +85,10 @@ int64_t RecordingCost::added_ns(const Events& events, const Step& step) const {
       const int64_t launched_ns = std::min(next->launch.to, next->start);
       device_gain_ns = std::min(device_gain_ns + excess(launched_ns, device_free_ns),
                                 host_gain_ns + excess(device_free_ns, launched_ns));
-      if (next != work.begin() && next->has_launch() && next->launch.from == std::prev(next)->launch.from)
-        device_gain_ns += kDeviceNsOfNode, nodes_ns += kDeviceNsOfNode;
+      if (next != work.begin() && next->has_launch() && next->launch.from == std::prev(next)->launch.from) {
+        device_gain_ns += kDeviceNsOfNode;
+        nodes_ns += kDeviceNsOfNode;
+      }
       device_free_ns = std::max(device_free_ns, next->end);
     }
   };

@@ -8,10 +8,17 @@ namespace ridgeline {
 #define FRAMEWORK(name) RIDGELINE_REGISTERED(Framework, name##_framework)
 
 const std::vector<Framework>& frameworks() {
+  // clang-format off
   static const std::vector<Framework> kFrameworks{
-      FRAMEWORK(pytorch), FRAMEWORK(tensorflow),     FRAMEWORK(xla), FRAMEWORK(onnx), FRAMEWORK(vllm),
-      FRAMEWORK(sglang),  FRAMEWORK(cuda_libraries),
+      FRAMEWORK(pytorch),
+      FRAMEWORK(tensorflow),
+      FRAMEWORK(xla),
+      FRAMEWORK(onnx),
+      FRAMEWORK(vllm),
+      FRAMEWORK(sglang),
+      FRAMEWORK(cuda_libraries),
   };
+  // clang-format on
   return kFrameworks;
 }
 
@@ -69,9 +76,9 @@ const Framework* server_of(std::string_view name) {
     return entry.first == Meaning::served_step &&
            std::ranges::any_of(entry.second, [&](const NamePattern& pattern) { return pattern.fits(name); });
   };
-  if (!means(name, Meaning::served_step)) return nullptr;
-  return &*std::ranges::find_if(frameworks(),
-                                [&](const Framework& each) { return std::ranges::any_of(each.names, is_its_step); });
+  const auto found = std::ranges::find_if(
+      frameworks(), [&](const Framework& each) { return std::ranges::any_of(each.names, is_its_step); });
+  return found != frameworks().end() ? &*found : nullptr;
 }
 
 std::optional<ServedBatch> batch_named(std::string_view name) {

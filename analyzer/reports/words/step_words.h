@@ -28,11 +28,12 @@ std::string phases_in_words(const ProcessSteps& run);
 std::string other_kinds_in_words(const StepTotals& totals, const Utilisations& utilisations = {});
 // The steady steps that are far longer than the median of their group, each with its cause.
 std::vector<std::string> slowest_in_words(const StepTotals& totals);
-// "data loading 27.0 ms, launch 3.00 ms": the largest, given the mean of each.
+
 inline constexpr const char* kNoHost =
     "This trace has only the GPU's work, so it cannot tell what the GPU waited for. Record the calls that launch it "
     "too.";
 
+// "data loading 27.0 ms, launch 3.00 ms": the largest, given the mean of each.
 std::string causes_in_words(const TimeByCause& times, size_t most);
 
 }  // namespace ridgeline

@@ -8,9 +8,11 @@
 namespace ridgeline {
 namespace {
 
+bool names_a_launch(std::string_view name) { return holds(name, "Launch") && holds(name, "Kernel"); }
+
 // Of the Unified Runtime and Level Zero, under PyTorch on Intel's GPUs.
 CallRole role_of_intel_call(std::string_view name) {
-  if (holds(name, "Launch") && holds(name, "Kernel")) return CallRole::launch;
+  if (names_a_launch(name)) return CallRole::launch;
   if (name.starts_with("urEnqueueUSMMemcpy") || name.starts_with("urEnqueueUSMFill") ||
       name.starts_with("zeCommandListAppendMemory"))
     return CallRole::copy;
@@ -31,8 +33,8 @@ CallRole role_of_call(std::string_view name) {
   if (name.starts_with("clEnqueue"))
     return name.ends_with("Kernel") || name.ends_with("Task") ? CallRole::launch : CallRole::copy;
   if (name.starts_with("ur") || name.starts_with("ze")) return role_of_intel_call(name);
-  const bool is_launch = holds(name, "Launch") && holds(name, "Kernel");
-  return role_of_cuda_call(without_version_suffixes(name)).value_or(is_launch ? CallRole::launch : CallRole::other);
+  return role_of_cuda_call(without_version_suffixes(name))
+      .value_or(names_a_launch(name) ? CallRole::launch : CallRole::other);
 }
 
 void describe_copy(std::string_view name, Config& config) {
@@ -42,16 +44,15 @@ void describe_copy(std::string_view name, Config& config) {
   }
   using enum Direction;
   // An A is an array on the device, and Intel's M is the host's own memory.
-  static constexpr auto kSpellings = std::to_array<std::pair<Direction, std::array<std::string_view, 5>>>({
+  static const std::vector<std::pair<Direction, std::vector<std::string_view>>> kSpellings{
       {htod, {"htod", "htoa", "h2d", "m2d", "hosttodevice"}},
       {dtoh, {"dtoh", "atoh", "d2h", "d2m", "devicetohost"}},
-      {dtod, {"dtod", "atoa", "atod", "dtoa", "d2d"}},
-      {dtod, {"devicetodevice"}},
+      {dtod, {"dtod", "atoa", "atod", "dtoa", "d2d", "devicetodevice"}},
       {htoh, {"htoh", "h2h", "m2m", "hosttohost"}},
       {ptop, {"ptop", "p2p"}},
-  });
+  };
   for (const auto& [direction, words] : kSpellings) {
-    if (std::ranges::any_of(words, [&](std::string_view word) { return !word.empty() && holds(letters, word); }))
+    if (std::ranges::any_of(words, [&](std::string_view word) { return holds(letters, word); }))
       config.direction = direction;
   }
   if (config.direction == dtod || config.direction == ptop) config.memory = MemoryKind::device;

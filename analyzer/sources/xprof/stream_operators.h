@@ -50,9 +50,9 @@ class StreamOperators {
   bool is_at_start_ = true;         // of the program, as far as is known
   int64_t launch_ = kUnknown;
   bool last_is_in_launch_ = false;
-  std::vector<XprofWork> waiting_;  // of this launch, since its last fusion
-  // Of the last eager call.
+  std::vector<XprofWork> waiting_;      // of this launch, since its last fusion
   const Launcher* inferred_ = nullptr;  // the running call, if only the schedule told it
+  // Of the last eager call.
   std::string operator_;
   Id first_work_ = kUnknown;
   std::map<std::pair<const Launcher*, bool>, OperatorLevel> levels_;

@@ -25,12 +25,13 @@ bool generates(const std::vector<ModelCall>& passes, bool has_generated) {
 
 // A window of a long answer has no prefill. A recommender looks up single ids too, but has nothing to attend to then.
 bool only_decodes(Actions actions, const std::vector<ModelCall>& passes) {
-  return !passes.empty() && std::ranges::all_of(passes, [&](const ModelCall& pass) {
-    const Actions own = actions.subspan(pass.first, pass.end - pass.first);
-    return !pass.step.stands_alone && std::ranges::none_of(own, [](const Action& each) {
-      return each.lookup != nullptr && each.lookup->tokens > 1;
-    });
-  }) && std::ranges::any_of(actions.subspan(passes[0].first, passes[0].end - passes[0].first), &Action::attends);
+  const auto actions_of = [&](const ModelCall& pass) { return actions.subspan(pass.first, pass.end - pass.first); };
+  const auto reads_a_prompt = [](const Action& each) { return each.lookup != nullptr && each.lookup->tokens > 1; };
+  const auto decodes = [&](const ModelCall& pass) {
+    return !pass.step.stands_alone && std::ranges::none_of(actions_of(pass), reads_a_prompt);
+  };
+  return !passes.empty() && std::ranges::all_of(passes, decodes) &&
+         std::ranges::any_of(actions_of(passes[0]), &Action::attends);
 }
 
 // Each runs from its lookup to its last layer.
