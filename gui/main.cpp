@@ -1,7 +1,6 @@
 // prof-view
 #include <CLI/CLI.hpp>
 #include <QApplication>
-#include <QBuffer>
 #include <QIcon>
 #include <QLoggingCategory>
 #include <QSettings>
@@ -10,6 +9,7 @@
 #include <iostream>
 
 #include "analyzer/base/error.h"
+#include "analyzer/base/pattern.h"
 #include "analyzer/reports/registry.h"
 #include "gui/state/theme.h"
 #include "gui/window/main_window.h"
@@ -31,6 +31,9 @@ struct Options {
   std::string before;
   std::optional<std::string> from;
   std::optional<std::string> to;
+  std::string view;
+  int64_t step = 0;
+  bool shows_critical_path = false;
   std::string find;
   std::string colour = "name";
   std::string theme;
@@ -46,14 +49,23 @@ void add_options(CLI::App& app, Options& options) {
   CLI::Option* trace =
       app.add_option("TRACE", options.trace, "A .profdb, any file that prof-analyze reads, or a folder of either");
   app.add_option("--pane", options.pane, "The pane to show")->check(CLI::IsMember(panes))->needs(trace);
-  app.add_option("--before", options.before, "A trace to compare with, in the diff pane")
+  app.add_option("--before", options.before, "A trace to compare with in the diff pane, or a step as steps=N")
       ->option_text("TRACE")
       ->needs(trace);
   app.add_option("--from", options.from, "Show and select the time from here, such as 1.5s")
       ->option_text("T")
       ->needs(trace);
   app.add_option("--to", options.to, "and up to here")->option_text("T")->needs(trace);
-  app.add_option("--find", options.find, "Select the first event whose name holds this")
+  app.add_option("--select-step", options.step, "Show and select the step with this number")
+      ->option_text("N")
+      ->check(CLI::PositiveNumber)
+      ->needs(trace)
+      ->excludes("--from", "--to");
+  app.add_option("--view", options.view, "Show this time, such as 1.5s:2s, and select nothing")
+      ->option_text("FROM:TO")
+      ->needs(trace);
+  app.add_flag("--critical-path", options.shows_critical_path, "Underline each step's critical path")->needs(trace);
+  app.add_option("--find", options.find, "Select the first event whose name, module, file or function holds this")
       ->option_text("TEXT")
       ->needs(trace);
   app.add_option("--colour,--color", options.colour, "What decides an event's colour")
@@ -72,13 +84,22 @@ void add_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(200, 8000));
 }
 
-TimeRange time_of(const Options& options) {
-  const TimeRange time{!options.from          ? kUnknown
-                       : *options.from == "0" ? 0
-                                              : parse_duration_ns(*options.from),
-                       options.to ? parse_duration_ns(*options.to) : kForever};
-  if (time.from >= time.to) throw Error("--from must be earlier than --to.");
-  return time;
+struct Times {
+  TimeRange selected;
+  std::optional<TimeRange> shown;
+};
+
+Times times_of(const Options& options) {
+  const auto time_in = [](const std::string& text) { return text == "0" ? 0 : parse_duration_ns(text); };
+  Times times{{options.from ? time_in(*options.from) : kUnknown, options.to ? time_in(*options.to) : kForever}};
+  if (times.selected.from >= times.selected.to) throw Error("--from must be earlier than --to.");
+  if (options.view.empty()) return times;
+  const size_t colon = options.view.find(':');
+  if (colon != std::string::npos)
+    times.shown = {time_in(options.view.substr(0, colon)), time_in(options.view.substr(colon + 1))};
+  if (!times.shown || length_of(*times.shown) == 0)
+    throw Error("--view needs a time and a later one, such as 1.5s:2s.");
+  return times;
 }
 
 // Qt aborts if it finds no display.
@@ -91,11 +112,15 @@ void choose_platform(const Options& options) {
   }
 }
 
-void prepare(MainWindow& window, TraceView& view, const Options& options, TimeRange time) {
+void prepare(MainWindow& window, TraceView& view, const Options& options, const Times& times) {
+  const int64_t steps = view.document().outline().steps.step_count();
+  if (options.step > steps)
+    return window.show_error(
+        shown(fmt::format("there is no step {}: the trace has {}.", options.step, counted(steps, "step"))));
   if (options.from || options.to) {
     const TimeRange whole = view.document().outline().time;
     // The end is just past the last event, so that one that starts there is in.
-    time = {std::max(time.from, whole.from), std::min(time.to, whole.to + 1)};
+    const TimeRange time = intersection(times.selected, {whole.from, whole.to + 1});
     if (time.from >= time.to) {
       return window.show_error(
           QString("--from and --to lie outside the trace, which runs from %1 to %2.")
@@ -104,11 +129,19 @@ void prepare(MainWindow& window, TraceView& view, const Options& options, TimeRa
     view.state().navigation().jump_to(time);
     view.state().set_range(time);
   }
-  if (!options.before.empty()) view.state().set_baseline({options.before});
+  if (!options.before.empty()) {
+    const std::vector<std::string> step = Pattern("^steps=([1-9][0-9]{0,14})$").groups_in(options.before);
+    view.state().set_baseline(step.empty() ? Baseline{options.before} : Baseline{.step = std::stoll(step[1])});
+  }
+  if (times.shown) view.state().navigation().jump_to(*times.shown);
+  if (options.step > 0) view.state().go_to_step(options.step, !times.shown);
+  if (options.shows_critical_path) view.state().show_critical_path(true);
   if (!options.pane.empty() || !options.before.empty())
-    view.show_pane(options.pane.empty() ? "diff" : shown(options.pane), true);
+    view.show_pane(options.pane.empty() ? "diff" : shown(options.pane));
   if (options.colour == "bound") view.state().set_colouring(Colouring::bound);
-  if (!options.find.empty()) view.bar().search(QString::fromStdString(options.find));
+  if (options.find.empty()) return;
+  view.bar().set_search(QString::fromStdString(options.find));
+  if (!times.shown && options.step == 0) view.state().go_to_match(Order::forward);
 }
 
 void save_screenshot(MainWindow& window, const fs::path& file) {
@@ -120,9 +153,7 @@ void save_screenshot(MainWindow& window, const fs::path& file) {
     QCoreApplication::processEvents(window.is_busy() ? QEventLoop::WaitForMoreEvents : QEventLoop::AllEvents);
   QObject::disconnect(connection);
   if (!failure.isEmpty()) throw Error("{}", failure.toStdString());
-  QBuffer png;
-  window.grab().save(&png, "PNG");
-  write_whole_file(file, png.data().toStdString());
+  save_picture(window.grab(), file);
 }
 
 int run(int argc, char** argv) {
@@ -139,7 +170,7 @@ int run(int argc, char** argv) {
   const bool takes_screenshot = !options.screenshot.empty();
   if (takes_screenshot && fs::path(options.screenshot).extension() != ".png")
     throw Error("--screenshot needs a file's name that ends in .png.");
-  const TimeRange time = time_of(options);
+  const Times times = times_of(options);
   Declarations declared = read_declarations(options.work);
   choose_platform(options);
 
@@ -165,7 +196,7 @@ int run(int argc, char** argv) {
   if (takes_screenshot) window.resize(1600, 1000);
   if (!options.size.empty()) window.resize(options.size[0], options.size[1]);
   if (!options.trace.empty())
-    window.open(options.trace, [&](TraceView& view) { prepare(window, view, options, time); });
+    window.open(options.trace, [&](TraceView& view) { prepare(window, view, options, times); });
   window.show();
   if (!takes_screenshot) return QApplication::exec();
   save_screenshot(window, options.screenshot);

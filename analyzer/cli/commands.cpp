@@ -165,8 +165,8 @@ void export_trace(const Options& options) {
         "report's --format.");
   }
   require_safe_output(output, OutputKind::chrome_trace, options.force, list_inputs({options.inputs[0]}).files);
-  const int64_t events =
-      export_chrome(Selection(trace, filter_with_steps(trace, options.arguments, time, false)), output);
+  const int64_t events = export_chrome(
+      Selection(trace, filter_with_steps(trace, options.arguments, filter_of(options.arguments, time), false)), output);
   warn(trace);
   std::cerr << fmt::format("Saved {} ({}, {}). Open it at https://ui.perfetto.dev\n", printable(output.string()),
                            counted(events, "event"), size_of(output));

@@ -18,6 +18,9 @@ struct Filter {
   std::optional<std::string> range;
   // Only these parts of the time, if there are any. They are sorted and disjoint.
   std::vector<TimeRange> parts;
+  // The time was chosen on a timeline. Steps and operators then count where the GPU runs them, however far ahead of it
+  // the host is.
+  bool is_as_drawn = false;
 };
 
 // Medians are exact for up to this many selected events, and within 1% beyond.

@@ -32,8 +32,14 @@ const Trace& ReportContext::trace(size_t position) {
   return *used_.at(position);
 }
 
+Filter ReportContext::filter(size_t position) const {
+  Filter filter = filter_of(request.arguments, request.traces.at(position).time);
+  filter.is_as_drawn = request.audience == Audience::viewer && !filter.time.is_everything();
+  return filter;
+}
+
 Selection ReportContext::selection() {
-  return {trace(), filter_with_steps(trace(), request.arguments, request.traces.at(0).time, kind_.is_about_host)};
+  return {trace(), filter_with_steps(trace(), request.arguments, filter(), kind_.is_about_host)};
 }
 
 std::vector<const Trace*> ReportContext::traces_used() const {

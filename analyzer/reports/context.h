@@ -24,7 +24,7 @@ class ReportContext {
     return static_cast<Enum>(chosen_value(flag));
   }
   // It ignores --steps and --phase, and is for reports that pass `steps` on.
-  [[nodiscard]] Filter filter() const { return filter_of(request.arguments, request.traces.at(0).time); }
+  [[nodiscard]] Filter filter(size_t position = 0) const;
 
   const Trace& trace(size_t position = 0);
   // The events of the first trace that the options select.

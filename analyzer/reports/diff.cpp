@@ -155,19 +155,25 @@ Table totals_of_comparison(const Comparison& changes) {
   });
 }
 
-// A part of a trace is a range's name, whose calls are then the steps, or a time as FROM:TO.
+// A part of a trace is a range's name, whose calls are then the steps, a time as FROM:TO, or steps=A:B.
 std::pair<Filter, StepOptions> part_of_trace(const ReportContext& context, const char* flag, size_t trace) {
   ReportArguments arguments = context.request.arguments;
   const std::optional<std::string> part = context.text(flag);
   const std::vector<std::string> times =
       Pattern("^([0-9.][0-9a-z.]*)?:([0-9.][0-9a-z.]*)?$").groups_in(part.value_or(""));
-  if (times.empty() && part) arguments["--step"] = *part;
+  constexpr std::string_view kNumbers = "steps=";
+  const bool has_numbers = part && part->starts_with(kNumbers);
+  const bool is_range = part && times.empty() && !has_numbers;
+  if (has_numbers) arguments["--steps"] = part->substr(kNumbers.size());
+  if (is_range) arguments["--step"] = *part;
   if (!times.empty() && !times[1].empty()) arguments["--from"] = times[1];
   if (!times.empty() && !times[2].empty()) arguments["--to"] = times[2];
   StepOptions steps = step_options_of(arguments);
   // What lies between two ranges belongs to neither.
-  steps.omits_gaps = times.empty() && part;
-  return {filter_of(arguments, context.request.traces.at(trace).time), steps};
+  steps.omits_gaps = is_range;
+  Filter filter = filter_of(arguments, context.request.traces.at(trace).time);
+  filter.is_as_drawn = context.filter(trace).is_as_drawn;
+  return {filter, steps};
 }
 
 std::optional<double> gate_percent(const ReportContext& context) {
@@ -241,7 +247,9 @@ Report make_diff(ReportContext& context) {
 
 ReportKind diff_report() {
   const ReportOptions own{
-      {.flag = "--before", .help = "Only this range of BEFORE, or a time such as 1s:2s", .value_name = "PART"},
+      {.flag = "--before",
+       .help = "Only this range of BEFORE, a time such as 1s:2s, or steps such as steps=3:5",
+       .value_name = "PART"},
       {.flag = "--after", .help = "The same, of AFTER", .value_name = "PART"},
       {.flag = "--fail-above",
        .help = "Exit with 1 if step time or GPU time really grew by more than this",

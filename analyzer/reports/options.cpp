@@ -101,8 +101,7 @@ RowFilter row_filter_of(const ReportArguments& arguments, size_t default_limit) 
   return filter;
 }
 
-Filter filter_with_steps(const Trace& trace, const ReportArguments& arguments, TimeRange time, bool on_host) {
-  Filter filter = filter_of(arguments, time);
+Filter filter_with_steps(const Trace& trace, const ReportArguments& arguments, Filter filter, bool on_host) {
   if (!arguments.contains("--steps") && !arguments.contains("--phase")) return filter;
   return filter_to_steps(Selection(trace, std::move(filter)), step_options_of(arguments), on_host);
 }

@@ -26,7 +26,7 @@ Filter filter_of(const ReportArguments& arguments, TimeRange time = {});
 StepOptions step_options_of(const ReportArguments& arguments);
 RowFilter row_filter_of(const ReportArguments& arguments, size_t default_limit);
 // The same as filter_of, but that --steps and --phase select their time.
-Filter filter_with_steps(const Trace& trace, const ReportArguments& arguments, TimeRange time, bool on_host);
+Filter filter_with_steps(const Trace& trace, const ReportArguments& arguments, Filter filter, bool on_host);
 
 std::optional<std::string> argument(const ReportArguments& arguments, const char* flag);
 

@@ -80,7 +80,7 @@ Table steps_table(const Trace& trace, const std::vector<ProcessSteps>& runs, con
         .add("phase", std::string(name_of(step.phase())))
         .add("kind", step.is_steady() ? Value(kind_in_words(step)) : Value(), Unit::none, "Kind", shown_if(has_kinds))
         .add("warmup", step.warm_up != WarmUp::none)
-        .add("start_ns", step.time.from, Unit::ns, "Start", Shown::if_room)
+        .add("start_ns", step.time.from, Unit::time, "Start", Shown::if_room)
         .add("span_ns", step.ledger.span_ns(), Unit::ns, "Span")
         .add("compute_ns", step.ledger[Account::compute], Unit::ns, "Compute", shown_if(has_gpu))
         .add("communication_ns", step.ledger[Account::communication], Unit::ns, "Communication",
@@ -121,7 +121,7 @@ std::shared_ptr<const Figure> figure_of_steps(const std::vector<ProcessSteps>& r
     std::string title =
         step->number > 0 ? fmt::format("step {}", step->number) : "the time from " + format_duration(step->time.from);
     if (runs.size() > 1 && known(listed.rank())) title += fmt::format(" of rank {}", listed.rank());
-    figure->bars.push_back({title, step->ledger, warm_up_in_words(*step), members[item]});
+    figure->bars.push_back({title, step->ledger, step->lacks_host == 0, warm_up_in_words(*step), members[item]});
   }
   return figure;
 }

@@ -83,12 +83,18 @@ Bars bars_of_run(const Overview& overview, const Roofline& roofline, const Filte
                     about_kernels(overview.kernels),
                     split_by_bound(roofline),
                     {by_bound.begin(), by_bound.end()}});
-  if (overview.memcpys.calls > 0) bars.push_back({"copies", overview.memcpys.duration.sum, about_copies(overview)});
+  if (overview.memcpys.calls > 0) {
+    bars.push_back({.label = "copies",
+                    .ns = overview.memcpys.duration.sum,
+                    .detail = about_copies(overview),
+                    .account = static_cast<size_t>(Account::copy)});
+  }
   if (overview.memsets.calls > 0)
     bars.push_back({"memsets", overview.memsets.duration.sum, counted(overview.memsets.calls, "memset")});
   double parts_ns = 0;
   for (const Bars::Bar& bar : bars) parts_ns += static_cast<double>(bar.ns);
-  if (known(overview.idle_ns)) bars.push_back({.label = "idle", .ns = overview.idle_ns, .is_idle = true});
+  if (known(overview.idle_ns))
+    bars.push_back({.label = "idle", .ns = overview.idle_ns, .account = static_cast<size_t>(Account::idle)});
   if (parts_ns > 1.01 * static_cast<double>(overview.busy_ns)) {
     block.note = std::string("These add up to more than busy time, because they overlap") +
                  (filter.time.to != kForever ? " or run past the selected time." : ".");

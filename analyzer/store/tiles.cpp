@@ -13,6 +13,13 @@ constexpr int64_t kTilesKeptOpen = 3;
 // Bounds memory when every event has a name of its own.
 constexpr size_t kMostKeysInMemory = 100'000;
 
+// Every report on the whole run reads the work by path, whose totals are small. Unless they are merged on the upper
+// levels, a run that keeps coming back to many shapes has them once for each time.
+template <class Totals>
+constexpr size_t most_keys_on(int level) {
+  return std::is_same_v<Totals, PathTotals> && level >= 2 ? 5 * kMostKeysInMemory : kMostKeysInMemory;
+}
+
 constexpr int64_t tiles_per_node(int level) { return int64_t{1} << (kFanOutBits * level); }
 
 // Up to the first level on which one node covers every tile.
@@ -76,7 +83,7 @@ void TileWriter::write_before(int64_t tile, int levels) {
     for (int level = 0; level < levels; ++level) {
       std::erase_if(open[level], [&](const auto& entry) {
         const auto& [node, totals] = entry;
-        if (node >= tile / tiles_per_node(level) && totals.size() < kMostKeysInMemory) return false;
+        if (node >= tile / tiles_per_node(level) && totals.size() < most_keys_on<Totals>(level)) return false;
         insert_totals_.with(Totals::kSubject, int64_t{level}, node, Blob{encode(totals)}).step();
         if (level + 1 < levels) {
           TotalsMap<Totals>& parent = open[level + 1][node >> kFanOutBits];

@@ -8,42 +8,12 @@
 #include "analyzer/store/block_writer.h"
 #include "analyzer/store/event_writer.h"
 #include "analyzer/store/header.h"
+#include "analyzer/store/interner.h"
 #include "analyzer/store/sites.h"
 #include "analyzer/store/tiles.h"
+#include "analyzer/store/varint.h"
 
 namespace ridgeline {
-
-// Gives equal bytes the same id for as long as it remembers them. It forgets rather than grow without bound.
-class Interner {
- public:
-  explicit Interner(Id& last_id) : last_id_(last_id) {}
-
-  // Calls `store(id)` if the id is new.
-  template <class Store>
-  Id intern(std::string_view bytes, const Store& store) {
-    const auto found = ids_.find(bytes);
-    if (found != ids_.end()) return found->second;
-    remembered_bytes_ += bytes.size() + kBytesPerEntry;
-    if (remembered_bytes_ > kMostBytes) {
-      ids_.clear();
-      remembered_bytes_ = 0;
-    }
-    store(++last_id_);
-    ids_.emplace(bytes, last_id_);
-    return last_id_;
-  }
-
- private:
-  static constexpr size_t kBytesPerEntry = 96;
-  static constexpr size_t kMostBytes = 24 << 20;
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
-  std::unordered_map<std::string, Id, Hash, std::equal_to<>> ids_;
-  size_t remembered_bytes_ = 0;
-  Id& last_id_;
-};
 
 enum class Durability {
   none,     // the file is thrown away unless it is finished
@@ -125,7 +95,11 @@ class TraceWriter {
 
   template <class Row>
   Id intern_row(const Row& row, Interner& interner, Statement& insert) {
-    return interner.intern({reinterpret_cast<const char*>(&row), sizeof(row)}, [&](Id id) {
+    row_key_.clear();
+    // Turned left, so that the unknown takes one byte too.
+    for (const int64_t field : std::bit_cast<Fields<Row>>(row))
+      append_varint(row_key_, static_cast<int64_t>(std::rotl(static_cast<uint64_t>(field), 1)));
+    return interner.intern(row_key_, [&](Id id) {
       events_.wait();
       insert.with(id, std::bit_cast<Fields<Row>>(row)).step();
     });
@@ -148,11 +122,13 @@ class TraceWriter {
   Id last_label_ = 0;
   Id last_config_ = 0;
   Id last_level_ = 0;
-  Interner text_ids_{last_text_};
-  Interner argument_ids_{last_text_};
-  Interner label_ids_{last_label_};
-  Interner config_ids_{last_config_};
-  Interner level_ids_{last_level_};
+  // 48 MB hold about 700,000 labels or levels.
+  Interner text_ids_{last_text_, 32 << 20};
+  Interner argument_ids_{last_text_, 24 << 20};
+  Interner label_ids_{last_label_, 48 << 20};
+  Interner config_ids_{last_config_, 24 << 20};
+  Interner level_ids_{last_level_, 48 << 20};
+  std::string row_key_;
   std::unordered_map<Id, OperatorLevel> captured_levels_;
   std::map<Site, Id> site_ids_;
   std::vector<const Site*> sites_;

@@ -51,6 +51,7 @@ void add_telling_words(std::span<LongName> group) {
 std::string number_for_people(double number, Unit unit) {
   switch (unit) {
     case Unit::ns: return format_duration(number);
+    case Unit::time: return number >= 1e9 ? fmt::format("{:.3f} s", number / 1e9) : format_duration(number);
     case Unit::bytes:
     case Unit::byte_list: return format_bytes(number);
     case Unit::bytes_per_s: return format_bytes(number) + "/s";

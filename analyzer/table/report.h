@@ -22,8 +22,9 @@ struct Bars {
     std::string detail;
     std::string bounds;                // its time by bound, in words; empty if none is known
     std::vector<int64_t> ns_by_bound;  // the same, in the order of the roofline's bounds
-    bool is_idle = false;
-    std::string functions;  // that it waits for, in words
+    std::optional<size_t> account;     // its position in a step's ledger
+    std::vector<int64_t> ns_by_cause;  // of idle time, in the ledger's order; empty if they are unknown
+    std::string functions;             // that it waits for, in words
   };
   std::vector<Bar> bars;
   std::string note;

@@ -44,6 +44,7 @@ enum class Unit {
   count,
   number,
   ns,
+  time,  // from the start of the trace
   bytes,
   bytes_per_s,
   flops_per_s,

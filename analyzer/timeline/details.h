@@ -1,8 +1,10 @@
-// One event, or one point of a counter, described for people.
+// Whatever is picked on the timeline, described for people.
 #pragma once
 
 #include "analyzer/analysis/roofline/roofline.h"
+#include "analyzer/timeline/picking.h"
 #include "analyzer/timeline/relations.h"
+#include "analyzer/timeline/source_lines.h"
 
 namespace ridgeline {
 
@@ -12,6 +14,7 @@ struct Details {
     std::string name;  // empty for a sentence
     std::string value;
     std::optional<EventRef> link;
+    std::optional<IdleCause> cause;  // whose colour goes beside it
   };
   struct Section {
     std::string title;
@@ -19,16 +22,23 @@ struct Details {
   };
 
   std::string title;
-  Subject subject;
+  Subject subject;  // only of an event
   std::vector<Section> sections;
+  std::optional<SourceLines> source;  // it follows the first section
   std::vector<Arrow> arrows;
+  std::shared_ptr<const Meeting> meeting;
+  // Where the keys lead.
+  std::optional<EventRef> parent;
+  std::optional<EventRef> child;
+  std::optional<EventRef> launch_or_work;
 };
 
-// Without the roofline of the whole trace, a kernel lacks its bound and its explanation.
-Details details_of(Timeline& timeline, const EventRef& event, const Roofline* roofline);
+struct DetailsRequest {
+  Picked picked;
+  std::shared_ptr<const Roofline> roofline;  // of the whole trace; without it, a kernel lacks its bound and explanation
+  fs::path folder;                           // of the trace, where its sources may have been copied too
+};
 
-// A few lines, for a tooltip.
-std::vector<std::string> glance_at(Timeline& timeline, const EventRef& event);
-std::vector<std::string> glance_at(Timeline& timeline, const TrackNode& counter, int64_t time_ns);
+Details details_of(Timeline& timeline, const DetailsRequest& request);
 
 }  // namespace ridgeline

@@ -1,22 +1,9 @@
 #include "analyzer/timeline/frame.h"
 
+#include "analyzer/base/text.h"
+
 namespace ridgeline {
 namespace {
-
-constexpr double kNarrowestBox = 2;
-constexpr float kLeastCoverage = 1e-3F;
-
-// Calls `add(column, share of that column)` for each that the stretch touches. One of no length touches one.
-template <class Add>
-void spread(const Viewport& view, int64_t from_ns, int64_t to_ns, const Add& add) {
-  if (to_ns < view.time.from || from_ns > view.time.to) return;
-  const double left = std::max(0.0, view.x_of(from_ns));
-  const double right = std::min<double>(view.width, view.x_of(to_ns));
-  int column = std::min(static_cast<int>(left), view.width - 1);
-  do {
-    add(column, std::max(0.0, std::min(right, column + 1.0) - std::max<double>(left, column)));
-  } while (++column < right);
-}
 
 double density_of(const Span& span, int64_t busy_ns) {
   return span.end > span.start ? static_cast<double>(busy_ns) / static_cast<double>(span.end - span.start) : 0;
@@ -29,7 +16,6 @@ class LanePainter {
 
   LanePicture picture_of(Id lane) {
     LanePicture picture;
-    std::vector<double> leading(view_.width, -1);
     auto& known_looks = positions_[timeline_.trace().header().track_of(lane).device];
     const auto shortest_box_ns = static_cast<int64_t>(kNarrowestBox * view_.ns_per_pixel());
     timeline_.lanes().for_each_span(lane, view_.time, view_.level(), [&](const Span& span) {
@@ -40,17 +26,24 @@ class LanePainter {
       const bool is_wide = span.count == 1 && span.end - span.start > shortest_box_ns;
       if (is_wide || (looks_[look].is_mark && has_room_for_mark(picture, span)))
         return picture.boxes.push_back({span.start, span.end, look});
-      picture.columns.resize(view_.width);
-      const double density = density_of(span, span.busy_ns);
-      spread(view_, span.start, span.end, [&](int x, double share) {
-        LanePicture::Column& column = picture.columns[x];
-        column.coverage = std::clamp(column.coverage + static_cast<float>(share * density), kLeastCoverage, 1.0F);
-        if (share * density <= leading[x]) return;
-        leading[x] = share * density;
-        column.look = look;
-      });
+      picture.add_to_columns(view_, {span.start, span.end, look}, density_of(span, span.busy_ns));
     });
     return picture;
+  }
+
+  std::map<ModelLevel, LanePicture> picture_of(const TrackNode& model) {
+    std::map<ModelLevel, LanePicture> levels;
+    for (const ModelPart& part : model_parts(timeline_, model, view_, request_.highlight.get())) {
+      const auto [entry, is_new] =
+          model_looks_.try_emplace({part.name, part.level.tier, part.is_wanted}, looks_.size());
+      if (is_new) looks_.push_back(look_of(part));
+      const LanePicture::Box box{part.time.from, part.time.to, entry->second};
+      LanePicture& picture = levels[part.level];
+      static_cast<double>(length_of(part.time)) > kNarrowestBox* view_.ns_per_pixel()
+          ? picture.boxes.push_back(box)
+          : picture.add_to_columns(view_, box, 1);
+    }
+    return levels;
   }
 
  private:
@@ -59,13 +52,34 @@ class LanePainter {
     return picture.boxes.empty() || view_.x_of(span.start) - view_.x_of(picture.boxes.back().end) > kWidthOfMark;
   }
 
+  static Look look_of(const ModelPart& part) {
+    const Look::Paint paint = part.level.tier != ModelTier::pass                             ? Look::Paint::by_name
+                              : part.name == kPassNames[static_cast<size_t>(Pass::backward)] ? Look::Paint::other_pass
+                                                                                             : Look::Paint::pass;
+    return {.name = printable(part.name),
+            .hue = hue_without_digits(part.name),
+            .paint = paint,
+            .is_highlighted = part.is_wanted};
+  }
+
   [[nodiscard]] Look look_of(const Subject& subject) const {
-    Look look{.name = timeline_.short_name(subject), .is_work = subject.is_work()};
-    std::string letters = look.name;
-    // Steps and layers are numbered; a kernel's digits tell it from its siblings.
-    if (!look.is_work) std::erase_if(letters, [](char c) { return c >= '0' && c <= '9'; });
-    look.hue = std::hash<std::string>{}(letters);
-    look.is_mark = !look.is_work && timeline_.trace().label(subject.label).kind == SliceKind::mark;
+    Look look{timeline_.short_name(subject)};
+    if (subject.is_work()) {
+      // A kernel's digits tell it from its siblings.
+      look.hue = std::hash<std::string>{}(look.name);
+      const Account account = timeline_.account_of(subject.config);
+      if (account != Account::compute)
+        look.paint = account == Account::copy ? Look::Paint::copy : Look::Paint::communication;
+    } else {
+      const Label label = timeline_.trace().label(subject.label);
+      look.hue = hue_without_digits(look.name);
+      look.is_mark = label.kind == SliceKind::mark;
+      if (const std::string state = label.kind == SliceKind::sample ? timeline_.trace().text(label.category) : "";
+          !state.empty() && state != kThreadStateNames[static_cast<size_t>(ThreadState::running)]) {
+        look.paint = Look::Paint::waiting;
+        if (look.name != state) look.name += " (" + printable(state) + ")";
+      }
+    }
     look.is_highlighted = request_.highlight && request_.highlight->holds(timeline_, subject);
     if (const RooflineRow* row = request_.roofline ? request_.roofline->row_of(subject) : nullptr)
       look.bound = row->verdict.bound;
@@ -77,6 +91,7 @@ class LanePainter {
   const Viewport& view_;
   std::vector<Look>& looks_;
   std::map<Id, std::unordered_map<SubjectCode, size_t>> positions_;  // by device; kUnknown for the host
+  std::map<std::tuple<std::string, ModelTier, bool>, size_t> model_looks_;
 };
 
 std::vector<std::optional<CounterPicture::Column>> counter_columns(Timeline& timeline, Id lane, const Viewport& view) {
@@ -106,7 +121,6 @@ std::vector<std::optional<CounterPicture::Column>> counter_columns(Timeline& tim
 }
 
 CounterPicture counter_picture(Timeline& timeline, const TrackNode& node, const Viewport& view) {
-  constexpr int kCoarsestLevel = 62;
   CounterPicture picture{.columns = counter_columns(timeline, node.lanes[0], view)};
   timeline.lanes().for_each_samples(node.lanes[0], {}, kCoarsestLevel, [&](const Samples& samples) {
     picture.least = std::min(picture.least, samples.least);
@@ -122,11 +136,12 @@ CounterPicture counter_picture(Timeline& timeline, const TrackNode& node, const 
 
 }  // namespace
 
-BusyShares activity_of(Timeline& timeline, const TrackNode& node, const Viewport& view) {
+Activity activity_of(Timeline& timeline, const TrackNode& node, const Viewport& view) {
   // Very many lanes are read more coarsely, so that their sum stays quick.
   constexpr size_t kLanesReadFinely = 128;
   const int level = view.level() + std::min(5, static_cast<int>(std::bit_width(node.lanes.size() / kLanesReadFinely)));
-  BusyShares activity(view.width);
+  const size_t device_width = node.devices > 0 ? view.width : 0;
+  Activity activity{std::vector<float>(view.width), std::vector<float>(device_width), std::vector<float>(device_width)};
   for (const Id lane : node.lanes) {
     timeline.lanes().for_each_span(lane, view.time, level, [&](const Span& span) {
       // What is left of each piece of work after its overlap adds up to its device's busy time.
@@ -134,12 +149,25 @@ BusyShares activity_of(Timeline& timeline, const TrackNode& node, const Viewport
       const bool is_single = span.count == 1;
       const double density = is_single ? 1 : density_of(span, span.busy_ns - overlap_ns);
       spread(view, span.start + (is_single ? overlap_ns : 0), span.end, [&](int x, double share) {
-        activity[x] = std::max(kLeastCoverage, activity[x] + static_cast<float>(share * density));
+        activity.busy[x] = std::max(kLeastCoverage, activity.busy[x] + static_cast<float>(share * density));
+      });
+      const Account account = node.devices > 0 ? timeline.account_of(span.subject) : Account::copy;
+      if (account == Account::copy) return;
+      spread(view, span.start, span.end, [&](int x, double share) {
+        const auto own =
+            std::max(kLeastCoverage, static_cast<float>(is_single ? share : share * density_of(span, span.busy_ns)));
+        activity.not_copying[x] += own;
+        if (account == Account::compute) activity.computing[x] += own;
       });
     });
   }
-  const float full = node.devices > 0 ? static_cast<float>(node.devices) : std::max(1.0F, std::ranges::max(activity));
-  for (float& value : activity) value = std::min(1.0F, value / full);
+  const float full =
+      node.devices > 0 ? static_cast<float>(node.devices) : std::max(1.0F, std::ranges::max(activity.busy));
+  for (float& value : activity.busy) value = std::min(1.0F, value / full);
+  // As in a step's ledger, an instant goes to computing first, and then to communication.
+  for (std::vector<float>* part : {&activity.computing, &activity.not_copying}) {
+    for (size_t x = 0; x < device_width; ++x) (*part)[x] = std::min(activity.busy[x], (*part)[x] / full);
+  }
   return activity;
 }
 
@@ -152,6 +180,8 @@ Frame frame_of(Timeline& timeline, const FrameRequest& request) {
     frame.activities[node] = activity_of(timeline, nodes.at(node), request.view);
   for (const int64_t node : request.counters)
     frame.counters[node] = counter_picture(timeline, nodes.at(node), request.view);
+  for (const int64_t node : request.models) frame.models[node] = painter.picture_of(nodes.at(node));
+  if (request.has_steps) frame.steps = step_boxes(timeline, request.view);
   return frame;
 }
 

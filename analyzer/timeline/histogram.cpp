@@ -62,9 +62,8 @@ double Histogram::duration_at(double position) const {
 
 Histogram histogram_of(Timeline& timeline, const Members& members, TimeRange time) {
   const Selection selection(timeline.trace(), {time});
-  const auto [times, caption] = !members.labels.empty() && known(*members.labels.rbegin())
-                                    ? durations_of_slices(selection, members)
-                                    : durations_of_work(timeline, selection, members);
+  const auto [times, caption] =
+      members.has_slices() ? durations_of_slices(selection, members) : durations_of_work(timeline, selection, members);
   if (times.buckets.empty()) return {caption};
   Histogram histogram{caption, times.min, times.max, times.median()};
   // Bins finer than the stored buckets would show gaps that are not there.

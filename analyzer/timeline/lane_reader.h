@@ -22,6 +22,8 @@ struct EventRef {
 
 enum class Order { forward, backward };
 
+inline constexpr int kCoarsestLevel = 62;
+
 class LaneReader {
  public:
   explicit LaneReader(const Trace& trace);

@@ -36,13 +36,34 @@ std::optional<EventRef> slice_around(const Timeline& timeline, Id lane, int64_t 
   const Trace& trace = timeline.trace();
   std::optional<EventRef> found;
   const auto consider = [&](const SliceRow& row) {
-    if (row.id == id)
-      found = EventRef{row.lane, row.start, row.id, known(row.duration) ? row.end() : trace.header().end_ns, row.label};
+    if (row.id == id) found = event_of(row, trace.header());
   };
   const std::vector<Id> lanes = lanes_beside(trace, lane, false);
   trace.scan_last_before<SliceRow>(lanes, time_ns, consider);
   trace.scan<SliceRow>(lanes, {time_ns, time_ns + 1}, consider);
   return found;
+}
+
+std::vector<SliceRow> slices_open_at(const Timeline& timeline, Id track, int64_t time_ns) {
+  const Trace& trace = timeline.trace();
+  std::vector<SliceRow> open;
+  const std::vector<Id> lanes =
+      trace.lanes_where([&](const Lane& each, const Track&) { return each.track == track && each.depth >= 0; });
+  trace.scan_last_before<SliceRow>(lanes, time_ns + 1, [&](const SliceRow& row) {
+    if (row.end() > time_ns) open.push_back(row);
+  });
+  return open;
+}
+
+std::optional<EventRef> first_child_of(const Timeline& timeline, const SliceRow& slice) {
+  const Trace& trace = timeline.trace();
+  Trace::Cursor<SliceRow> inside(trace, lanes_beside(trace, slice.lane, false), {slice.start, slice.end()});
+  for (int read = 0; read < kMostRowsAhead; ++read) {
+    const std::optional<SliceRow> row = inside.next();
+    if (!row) break;
+    if (row->parent == slice.id) return event_of(*row, trace.header());
+  }
+  return std::nullopt;
 }
 
 std::optional<EventRef> launch_of(const Timeline& timeline, const WorkRow& work) {

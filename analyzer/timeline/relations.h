@@ -20,6 +20,10 @@ Row row_of(const Trace& trace, const EventRef& event) {
 // The slice with this id that is open at `time_ns` on the track of `lane`.
 std::optional<EventRef> slice_around(const Timeline& timeline, Id lane, int64_t time_ns, Id id);
 
+// From the outermost.
+std::vector<SliceRow> slices_open_at(const Timeline& timeline, Id track, int64_t time_ns);
+std::optional<EventRef> first_child_of(const Timeline& timeline, const SliceRow& slice);
+
 std::optional<EventRef> launch_of(const Timeline& timeline, const WorkRow& work);
 std::optional<EventRef> forward_operator_of(const Timeline& timeline, const SliceRow& slice);
 

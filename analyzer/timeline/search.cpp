@@ -1,7 +1,9 @@
 #include "analyzer/timeline/search.h"
 
 #include <cstring>
+#include <sstream>
 
+#include "analyzer/base/text.h"
 #include "analyzer/query/selection.h"
 
 namespace ridgeline {
@@ -26,7 +28,8 @@ class Matcher {
   std::map<Id, std::unordered_map<SubjectCode, bool>> verdicts_;  // by device; kUnknown for the host
 };
 
-std::vector<Id> event_lanes(const Timeline& timeline) {
+std::vector<Id> event_lanes(const Timeline& timeline, const Wanted& wanted) {
+  if (!wanted.lanes.empty()) return wanted.lanes;
   return timeline.trace().lanes_where([](const Lane& lane, const Track& track) {
     return lane.depth >= 0 && track.kind != TrackKind::counter && track.kind != TrackKind::memory;
   });
@@ -35,9 +38,23 @@ std::vector<Id> event_lanes(const Timeline& timeline) {
 }  // namespace
 
 bool Wanted::holds(const Timeline& timeline, const Subject& subject) const {
-  if (text.empty()) return members.has(subject);
+  if (text.empty()) return !lanes.empty() || members.has(subject);
   const auto is_in = [&](const std::string& name) { return strcasestr(name.c_str(), text.c_str()) != nullptr; };
-  return is_in(timeline.full_name(subject)) || is_in(timeline.short_name(subject));
+  if (is_in(timeline.full_name(subject)) || is_in(timeline.short_name(subject))) return true;
+  const Trace& trace = timeline.trace();
+  if (known(subject.label)) {
+    const Label label = trace.label(subject.label);
+    // A sample is named after the user's function, and has the innermost of any as its domain.
+    if (is_in(trace.text(label.kind == SliceKind::sample ? label.domain : label.name))) return true;
+  }
+  const Site site = timeline.site_of(subject);
+  if (is_in(site.module) || is_in(ridgeline::holds(text, "/") ? site.file : site.place())) return true;
+  std::istringstream frames(site.stack);
+  for (std::string frame; std::getline(frames, frame, ';');) {
+    if (const size_t end = frame.find("): "); is_in(end != std::string::npos ? frame.substr(end + 3) : frame))
+      return true;
+  }
+  return false;
 }
 
 int64_t count_matches(const Timeline& timeline, const Wanted& wanted) {
@@ -46,8 +63,8 @@ int64_t count_matches(const Timeline& timeline, const Wanted& wanted) {
   for (const auto& [key, totals] : all.slice_totals(~int64_t{0}, Medians::unneeded)) {
     if (wanted.holds(timeline, {.label = key.label})) accumulate(count, totals.calls);
   }
-  for (const auto& [key, totals] : all.work_totals(Medians::unneeded)) {
-    if (wanted.holds(timeline, {.config = key.config})) accumulate(count, totals.duration.count);
+  for (const auto& [key, totals] : all.path_totals()) {
+    if (wanted.holds(timeline, timeline.subject_of(key))) accumulate(count, totals.calls);
   }
   return count;
 }
@@ -64,7 +81,7 @@ std::optional<EventRef> next_match(Timeline& timeline, const Wanted& wanted, con
     TimeRange starts = has_wrapped ? TimeRange{}
                        : forward   ? TimeRange{from.start}
                                    : TimeRange{kUnknown, from.start + 1};
-    for (const Id lane : event_lanes(timeline)) {
+    for (const Id lane : event_lanes(timeline, wanted)) {
       timeline.lanes().walk(lane, {starts, order, matcher.for_lane(lane), [&](const EventRef& event) {
                                      if (!has_wrapped && !precedes(from, event)) return true;
                                      if (!best || precedes(event, *best)) best = event;
@@ -92,8 +109,34 @@ std::optional<EventRef> neighbour_of(Timeline& timeline, const EventRef& event, 
 void for_each_match(Timeline& timeline, const Wanted& wanted, TimeRange starts,
                     const std::function<bool(const EventRef&)>& visit) {
   Matcher matcher(timeline, wanted);
-  for (const Id lane : event_lanes(timeline))
+  for (const Id lane : event_lanes(timeline, wanted))
     timeline.lanes().walk(lane, {starts, Order::forward, matcher.for_lane(lane), visit});
+}
+
+LongestEvents longest_matches(Timeline& timeline, const Wanted& wanted, TimeRange starts) {
+  constexpr size_t kMostListed = 200;
+  constexpr int64_t kMostLookedAt = 1'000'000;
+  LongestEvents longest;
+  std::vector<EventRef>& events = longest.events;
+  const auto keep_longest = [&] {
+    std::ranges::sort(events, {}, [](const EventRef& each) {
+      return std::tuple(each.start - each.end, each.start, each.lane, each.id);
+    });
+    events.resize(std::min(events.size(), kMostListed));
+  };
+  // A row that has slices stands for those, and their work only comes with them.
+  const bool lists_slices = wanted.members.has_slices();
+  int64_t seen = 0;
+  for_each_match(timeline, wanted, starts, [&](const EventRef& event) {
+    if (lists_slices && timeline.outline().header.track_of(event.lane).kind == TrackKind::stream) return false;
+    longest.is_cut = ++seen > kMostLookedAt;
+    if (!longest.is_cut) events.push_back(event);
+    if (events.size() == 8 * kMostListed) keep_longest();
+    return !longest.is_cut;
+  });
+  keep_longest();
+  for (const EventRef& event : events) longest.names.push_back(timeline.short_name(event));
+  return longest;
 }
 
 Marks marks_of(Timeline& timeline, const Wanted& wanted, const std::vector<Id>& lanes, const Viewport& view) {

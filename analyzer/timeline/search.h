@@ -6,10 +6,12 @@
 
 namespace ridgeline {
 
-// The events whose name holds `text`, whatever the case of its ASCII letters; or, without one, a row's.
+// The events whose name, operator, module, file or function holds `text`, whatever the case of its ASCII letters.
+// Without a text, those of a report's row, or else all in the lanes.
 struct Wanted {
   std::string text;
   Members members;
+  std::vector<Id> lanes;  // empty for all
 
   [[nodiscard]] bool holds(const Timeline& timeline, const Subject& subject) const;
 };
@@ -27,6 +29,13 @@ std::optional<EventRef> neighbour_of(Timeline& timeline, const EventRef& event, 
 // Visits those that start in `starts`, in each lane until `visit` returns false.
 void for_each_match(Timeline& timeline, const Wanted& wanted, TimeRange starts,
                     const std::function<bool(const EventRef&)>& visit);
+
+struct LongestEvents {
+  std::vector<EventRef> events;  // the longest first
+  std::vector<std::string> names;
+  bool is_cut = false;  // there were too many to look at all
+};
+LongestEvents longest_matches(Timeline& timeline, const Wanted& wanted, TimeRange starts);
 
 // By lane: where the wanted events lie, to a pixel.
 using Marks = std::map<Id, std::vector<TimeRange>>;

@@ -6,15 +6,20 @@
 namespace ridgeline {
 
 struct TrackNode {
-  enum class Kind { rank, device, process, seldom_needed, stream, thread, counter };
+  enum class Kind { rank, device, process, seldom_needed, stream, thread, counter, model, steps };
 
   Kind kind = Kind::thread;
   std::string name;
   int64_t parent = kUnknown;
   int depth = 0;
-  // A track's, from the top. A group has those that show how busy it is: of its streams, or else of its threads.
+  // A track's, from the top; a model has its stream's. A group has those that show how busy it is: of its streams, or
+  // else of its threads.
   std::vector<Id> lanes;
   int64_t devices = 0;  // how many these lanes cover whole
+  // If they cover one: that device, and the process that keeps it busiest.
+  Id device = kUnknown;
+  Id process = kUnknown;
+  int64_t rank = kUnknown;  // of a rank or a device
   // For a counter.
   std::string unit;
   Id validity = kUnknown;  // a lane that is zero while this one is not being sampled
@@ -35,10 +40,13 @@ struct TrackTree {
   };
   std::vector<Place> places;  // by lane
 
+  // `lane` is a stream's.
+  [[nodiscard]] const TrackNode& device_of(Id lane) const;
   // "Rank 0, GPU 1, Stream 7"
   [[nodiscard]] std::string path_of(int64_t node) const;
 };
 
-TrackTree track_tree(const Header& header);
+// `busy_ns` is by track, for streams.
+TrackTree track_tree(const Header& header, const std::vector<int64_t>& busy_ns, bool has_steps);
 
 }  // namespace ridgeline

@@ -4,9 +4,10 @@
 #include <QScrollArea>
 #include <QToolButton>
 
+#include "analyzer/reports/words/step_words.h"
 #include "analyzer/table/for_people.h"
 #include "analyzer/table/text_blocks.h"
-#include "gui/panes/bound_legend.h"
+#include "gui/panes/legend.h"
 #include "gui/state/text.h"
 
 namespace ridgeline::gui {
@@ -26,8 +27,10 @@ class BarView : public QWidget {
       return width() * static_cast<double>(ns) / static_cast<double>(longest_ns_);
     };
     painter.fillRect(QRectF(0, 0, std::max(1.0, width_of(bar_.ns)), height()),
-                     bar_.is_idle ? theme().dimmed : theme().host);
+                     bar_.account ? colour_of(static_cast<Account>(*bar_.account)) : theme().host);
     double x = 0;
+    for (size_t i = 0; i < bar_.ns_by_cause.size(); x += width_of(bar_.ns_by_cause[i++]))
+      painter.fillRect(QRectF(x, 0, width_of(bar_.ns_by_cause[i]), height()), colour_of(static_cast<IdleCause>(i)));
     for (size_t i = 0; !bar_.bounds.empty() && i < kBoundNames.size(); x += width_of(bar_.ns_by_bound.at(i++)))
       painter.fillRect(QRectF(x, 0, width_of(bar_.ns_by_bound.at(i)), height()), colour_of(static_cast<Bound>(i)));
   }
@@ -36,6 +39,22 @@ class BarView : public QWidget {
   Bars::Bar bar_;
   int64_t longest_ns_;
 };
+
+Legend::Entries legend_of(const Bars::Bar& bar) {
+  constexpr size_t kMostCauses = 3;
+  Legend::Entries entries;
+  for (size_t i = 0; !bar.bounds.empty() && i < kBoundNames.size(); ++i) {
+    if (bar.ns_by_bound.at(i) > 0) entries.push_back({kBoundNames.at(i), colour_of(static_cast<Bound>(i))});
+  }
+  if (!entries.empty()) entries.insert(entries.begin(), {"Bound by:"});
+  for (std::vector<int64_t> left = bar.ns_by_cause; !left.empty() && entries.size() < kMostCauses;) {
+    const auto most = std::ranges::max_element(left);
+    if (*most <= bar.ns / 20) break;
+    const auto cause = static_cast<IdleCause>(most - left.begin());
+    entries.push_back({shown(in_words(cause) + " " + format_duration(std::exchange(*most, 0))), colour_of(cause)});
+  }
+  return entries;
+}
 
 QLabel* paragraph(const std::string& text, QPalette::ColorRole role) {
   QLabel* label = plain_label(shown(text));
@@ -50,14 +69,14 @@ class BlockGrid {
  public:
   BlockGrid(QWidget* page, const ShowEvidence& show_evidence)
       : grid_(new QGridLayout(page)), show_evidence_(show_evidence) {
-    grid_->setContentsMargins(14, 10, 14, 8);
+    grid_->setContentsMargins(12, 6, 12, 6);
     grid_->setHorizontalSpacing(12);
     grid_->setVerticalSpacing(3);
     grid_->setColumnStretch(2, 1);
   }
 
   void operator()(const Conclusion& conclusion) {
-    add_title(conclusion.sentence, 1.15);
+    add_title(conclusion.sentence, 1.1);
     for (const std::string& line : conclusion.basis) add_line(paragraph(line, QPalette::PlaceholderText));
   }
 
@@ -69,12 +88,8 @@ class BlockGrid {
       grid_->addWidget(plain_label(shown_duration(static_cast<double>(bar.ns))), row, 1, Qt::AlignRight);
       grid_->addWidget(new BarView(bar, bars.longest_ns()), row, 2);
       if (!bar.functions.empty()) add_line(paragraph("Waits for " + bar.functions, QPalette::Text), 2);
-      if (!bar.bounds.empty()) {
-        BoundLegend::Choice is_shown{};
-        for (size_t i = 0; i < is_shown.size(); ++i) is_shown.at(i) = bar.ns_by_bound.at(i) > 0;
-        add_line(new BoundLegend(is_shown), 2);
-      }
-      if (!bar.detail.empty()) add_line(paragraph(bar.detail, QPalette::PlaceholderText), 2);
+      if (const Legend::Entries entries = legend_of(bar); !entries.empty()) add_line(new Legend(entries), 2);
+      if (!bar.detail.empty() && bar.ns_by_cause.empty()) add_line(paragraph(bar.detail, QPalette::PlaceholderText), 2);
     }
     if (!bars.note.empty()) add_line(paragraph(bars.note, QPalette::PlaceholderText));
   }
@@ -133,19 +148,10 @@ class BlockGrid {
   const ShowEvidence& show_evidence_;
 };
 
-}  // namespace
-
-bool goes_beside_table(const Block& block) {
-  const auto* notes = std::get_if<Notes>(&block);
-  return (notes == nullptr || notes->role != Notes::Role::footing) && !lines_of(block).empty();
-}
-
-QWidget* blocks_view(const std::vector<Block>& blocks, const ShowEvidence& show_evidence) {
+QWidget* column_of_blocks(const std::vector<Block>& blocks, const ShowEvidence& show_evidence) {
   auto* page = new QWidget;
   BlockGrid grid(page, show_evidence);
-  for (const Block& block : blocks) {
-    if (goes_beside_table(block)) std::visit(grid, block);
-  }
+  for (const Block& block : blocks) std::visit(grid, block);
   grid.finish();
 
   auto* area = new QScrollArea;
@@ -154,6 +160,30 @@ QWidget* blocks_view(const std::vector<Block>& blocks, const ShowEvidence& show_
   area->setWidgetResizable(true);
   area->setWidget(page);
   return area;
+}
+
+}  // namespace
+
+bool goes_beside_table(const Block& block) {
+  const auto* notes = std::get_if<Notes>(&block);
+  return (notes == nullptr || notes->role != Notes::Role::footing) && !lines_of(block).empty();
+}
+
+// Findings get a column of their own, since they would otherwise be below the fold.
+QWidget* blocks_view(const std::vector<Block>& blocks, const ShowEvidence& show_evidence) {
+  std::array<std::vector<Block>, 2> columns;
+  for (const Block& block : blocks) {
+    if (goes_beside_table(block))
+      columns.at(std::holds_alternative<Findings>(block) || !columns[1].empty() ? 1 : 0).push_back(block);
+  }
+  auto* view = new QWidget;
+  auto* layout = new QHBoxLayout(view);
+  layout->setContentsMargins(0, 0, 0, 0);
+  layout->setSpacing(1);
+  for (const std::vector<Block>& column : columns) {
+    if (!column.empty()) layout->addWidget(column_of_blocks(column, show_evidence), 1);
+  }
+  return view;
 }
 
 }  // namespace ridgeline::gui

@@ -1,6 +1,7 @@
 #include "gui/panes/details_view.h"
 
 #include <QEvent>
+#include <QFontDatabase>
 #include <QTextTable>
 
 #include "gui/state/text.h"
@@ -8,12 +9,6 @@
 
 namespace ridgeline::gui {
 namespace {
-
-constexpr const char* kHint =
-    "Click an event to see its details here.\n\n"
-    "Zoom with the wheel or W and S; pan by dragging or with A and D.\n\n"
-    "Drag along the ruler, or with Shift, to measure a range and see its tables.\n\n"
-    "Click a row to highlight its events, and double-click to go to the next.";
 
 QTextCharFormat in_colour(const QColor& colour) {
   QTextCharFormat format;
@@ -34,7 +29,7 @@ DetailsView::DetailsView(ViewState& state) : state_(state) {
   setOpenLinks(false);
   setAccessibleName("Details");
   setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
-  document()->setDocumentMargin(10);
+  document()->setDocumentMargin(8);
   connect(&state, &ViewState::details_changed, this, [this] { write(); });
   connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
     const EventRef event = links_.at(link.path().toUInt());
@@ -54,11 +49,14 @@ void DetailsView::write() {
   links_.clear();
   QTextCursor cursor(document());
   const std::shared_ptr<const Details>& details = state_.details();
-  if (!details) return cursor.insertText(kHint, in_colour(theme().faint_text));
+  if (!details) return;
   cursor.beginEditBlock();
   constexpr qsizetype kLongestTitle = 400;
   cursor.insertText(QString::fromStdString(details->title).left(kLongestTitle), heading_format(font(), 1.1));
-  for (const Details::Section& section : details->sections) write(section, cursor);
+  for (const Details::Section& section : details->sections) {
+    write(section, cursor);
+    if (details->source && &section == details->sections.data()) write(*details->source, cursor);
+  }
   cursor.endEditBlock();
   moveCursor(QTextCursor::Start);
 }
@@ -72,7 +70,7 @@ void DetailsView::write(const Details::Section& section, QTextCursor& cursor) {
   layout.setTopMargin(2);
   layout.setBottomMargin(8);
   layout.setColumnWidthConstraints(
-      {QTextLength(QTextLength::PercentageLength, 27), QTextLength(QTextLength::PercentageLength, 73)});
+      {QTextLength(QTextLength::PercentageLength, 22), QTextLength(QTextLength::PercentageLength, 78)});
   QTextTable* table = cursor.insertTable(static_cast<int>(section.facts.size()), 2, layout);
   for (int row = 0; const Details::Fact& fact : section.facts) {
     QTextCharFormat format = in_colour(fact.link ? theme().accent : theme().text);
@@ -82,9 +80,41 @@ void DetailsView::write(const Details::Section& section, QTextCursor& cursor) {
       links_.push_back(*fact.link);
     }
     if (fact.name.empty()) table->mergeCells(row, 0, 1, 2);
-    table->cellAt(row, 0).firstCursorPosition().insertText(QString::fromStdString(fact.name),
-                                                           in_colour(theme().faint_text));
+    QTextCursor name = table->cellAt(row, 0).firstCursorPosition();
+    if (fact.cause) name.insertText("■ ", in_colour(colour_of(*fact.cause)));
+    name.insertText(QString::fromStdString(fact.name), in_colour(theme().faint_text));
     table->cellAt(row++, 1).firstCursorPosition().insertText(QString::fromStdString(fact.value), format);
+  }
+  cursor.movePosition(QTextCursor::End);
+}
+
+void DetailsView::write(const SourceLines& source, QTextCursor& cursor) {
+  cursor.insertText(shown(source.file.filename().string()), heading_format(font(), 1));
+  if (source.may_have_changed) cursor.insertText("  may have changed since it ran", in_colour(theme().faint_text));
+  // Deeply nested code would wrap at once.
+  size_t indent = SIZE_MAX;
+  for (const auto& [number, line] : source.lines) indent = std::min(indent, line.text.find_first_not_of(" \t"));
+  QTextTableFormat layout;
+  layout.setBorder(0);
+  layout.setCellSpacing(0);
+  layout.setTopMargin(2);
+  layout.setBottomMargin(8);
+  const int numbers_width = fontMetrics().horizontalAdvance(QString::number(source.lines.rbegin()->first)) + 14;
+  layout.setColumnWidthConstraints(
+      {QTextLength(QTextLength::FixedLength, numbers_width), QTextLength(QTextLength::PercentageLength, 100)});
+  QTextTable* table = cursor.insertTable(static_cast<int>(source.lines.size()), 2, layout);
+  QTextCharFormat code = in_colour(theme().text);
+  code.setFontFamilies(QFontDatabase::systemFont(QFontDatabase::FixedFont).families());
+  code.setFontPointSize(0.9 * font().pointSizeF());
+  for (int row = 0; const auto& [number, line] : source.lines) {
+    QTextCharFormat background;
+    if (number == source.line) background.setBackground(translucent(theme().accent, 0.2));
+    for (const int column : {0, 1}) table->cellAt(row, column).setFormat(background);
+    table->cellAt(row, 0).firstCursorPosition().insertText(QString::number(number), in_colour(theme().faint_text));
+    QTextCursor text = table->cellAt(row++, 1).firstCursorPosition();
+    text.insertText(QString::fromStdString(line.text.substr(std::min(indent, line.text.size()))).replace('\t', "    "),
+                    code);
+    if (!line.note.empty()) text.insertText("\n↑ " + QString::fromStdString(line.note), in_colour(theme().accent));
   }
   cursor.movePosition(QTextCursor::End);
 }

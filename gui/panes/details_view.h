@@ -1,4 +1,4 @@
-// Everything that is known about the selected event.
+// Everything that is known about what is picked.
 #pragma once
 
 #include <QTextBrowser>
@@ -17,6 +17,7 @@ class DetailsView : public QTextBrowser {
  private:
   void write();
   void write(const Details::Section& section, QTextCursor& cursor);
+  void write(const SourceLines& source, QTextCursor& cursor);
 
   ViewState& state_;
   std::vector<EventRef> links_;

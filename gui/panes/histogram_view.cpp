@@ -14,30 +14,13 @@ constexpr int kMargin = 10;
 
 }  // namespace
 
-HistogramView::HistogramView(ViewState& state) : state_(state) {
-  setFixedHeight(3 * fontMetrics().height() + 62);
-  setAccessibleName("Durations of the selected row");
-  hide();
-  connect(&state, &ViewState::range_changed, this, [this] { show_row(nullptr, {}); });
-}
+HistogramView::HistogramView() { setAccessibleName("Durations of the selected row"); }
 
-void HistogramView::show_row(const std::shared_ptr<const Members>& members, const QString& title) {
-  if (members == members_) return;
-  members_ = members;
+void HistogramView::set_histogram(Histogram histogram, const QString& title) {
+  histogram_ = std::move(histogram);
   title_ = title;
-  histogram_ = {};
-  setVisible(members != nullptr);
+  setFixedHeight(histogram_.counts.empty() ? 2 * fontMetrics().height() + 10 : 3 * fontMetrics().height() + 52);
   update();
-  if (!members) return state_.document().worker(Purpose::histogram).cancel();
-  state_.document().ask(
-      Purpose::histogram,
-      [members, time = state_.range().value_or(TimeRange{})](Timeline& timeline) {
-        return histogram_of(timeline, *members, time);
-      },
-      [this](Histogram histogram) {
-        histogram_ = std::move(histogram);
-        update();
-      });
 }
 
 QRectF HistogramView::plot() const {
@@ -91,7 +74,7 @@ void HistogramView::paintEvent(QPaintEvent* /*event*/) {
   const QString least = shown_duration(static_cast<double>(histogram_.least_ns));
   if (histogram_.least_ns == histogram_.most_ns) return write(area.bottom() + 3, least, Qt::AlignHCenter);
   write(area.bottom() + 3, least, Qt::AlignLeft);
-  write(area.bottom() + 3, "logarithmic scale", Qt::AlignHCenter);
+  write(area.bottom() + 3, "log scale", Qt::AlignHCenter);
   write(area.bottom() + 3, shown_duration(static_cast<double>(histogram_.most_ns)), Qt::AlignRight);
 }
 

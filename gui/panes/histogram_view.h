@@ -4,16 +4,14 @@
 #include <QWidget>
 
 #include "analyzer/timeline/histogram.h"
-#include "gui/state/view_state.h"
 
 namespace ridgeline::gui {
 
 class HistogramView : public QWidget {
  public:
-  explicit HistogramView(ViewState& state);
+  HistogramView();
 
-  // Hides it if `members` is null.
-  void show_row(const std::shared_ptr<const Members>& members, const QString& title);
+  void set_histogram(Histogram histogram, const QString& title);
   [[nodiscard]] const Histogram& histogram() const { return histogram_; }
 
  protected:
@@ -23,8 +21,6 @@ class HistogramView : public QWidget {
  private:
   [[nodiscard]] QRectF plot() const;
 
-  ViewState& state_;
-  std::shared_ptr<const Members> members_;
   QString title_;
   Histogram histogram_;
 };

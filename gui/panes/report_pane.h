@@ -2,10 +2,13 @@
 #pragma once
 
 #include <QLabel>
+#include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QSplitter>
+#include <QToolButton>
 
 #include "analyzer/reports/charts/step_figure.h"
+#include "gui/panes/flame_graph.h"
 #include "gui/panes/option_controls.h"
 #include "gui/panes/report_table.h"
 #include "gui/panes/roofline_plot.h"
@@ -26,8 +29,8 @@ class ReportPane : public QWidget {
   void save_csv(const fs::path& file);
 
  Q_SIGNALS:
-  // Null if there is none.
-  void row_changed(const std::shared_ptr<const Members>& members, const QString& title);
+  // The user has chosen a row that stands for these events, or null.
+  void row_chosen(const std::shared_ptr<const Wanted>& events, const QString& title);
   void csv_wanted();
   void baseline_wanted();
 
@@ -37,21 +40,29 @@ class ReportPane : public QWidget {
  private:
   QLayout* make_controls();
   void mark_stale();
+  [[nodiscard]] ReportRequest request() const;
   void refresh();
   void show_report(Report report);
   void show_figure(const StepFigure& figure);
   void show_figure(const RooflineFigure& figure);
+  void show_figure(const ModuleFigure& figure);
+  void show_words(const Report& report, bool are_beside_table);
+  void show_table(bool shows);
   // Null removes it.
   void set_lead(QWidget* lead, double share);
   void show_count();
   void highlight(const std::shared_ptr<const Members>& members);
   void choose(const std::shared_ptr<const Members>& members);
   void follow_timeline();
-  void announce_row();
+  void point_figure();
 
   const ReportKind& kind_;
   ViewState& state_;
   OptionControls* options_ = nullptr;
+  QLineEdit* filter_ = new QLineEdit;
+  QLabel* headline_;
+  QToolButton* table_button_ = nullptr;
+  std::optional<bool> wants_table_;  // beside findings; the width decides until the user does
   QLabel* count_;
   QLabel* first_note_;
   QPlainTextEdit* notes_ = new QPlainTextEdit;
@@ -60,8 +71,10 @@ class ReportPane : public QWidget {
   ReportTable* table_ = new ReportTable;
   RooflinePlot* plot_ = nullptr;
   StepBars* bars_ = nullptr;
+  FlameGraph* flames_ = nullptr;
   std::shared_ptr<const Wanted> own_highlight_;
   bool is_stale_ = true;
+  int64_t changes_ = 0;  // of what it should show
 };
 
 }  // namespace ridgeline::gui

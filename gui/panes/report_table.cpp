@@ -10,6 +10,7 @@
 
 #include "analyzer/query/members.h"
 #include "analyzer/table/render.h"
+#include "gui/state/chevron.h"
 #include "gui/state/theme.h"
 
 namespace ridgeline::gui {
@@ -20,13 +21,20 @@ constexpr int kWidestOther = 220;
 constexpr int kRowsMeasured = 200;
 constexpr double kLeastShareDrawn = 0.02;
 
-class ShareDelegate : public QStyledItemDelegate {
+constexpr int kIndentOfTree = 13;
+
+// Where a tree's row has its arrow.
+int end_of_indent(const QModelIndex& index) { return 4 + kIndentOfTree * (index.data(kDepthRole).toInt() + 1); }
+
+class CellDelegate : public QStyledItemDelegate {
  public:
   using QStyledItemDelegate::QStyledItemDelegate;
 
   void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
     QStyleOptionViewItem unfocused = option;
     unfocused.state &= ~QStyle::State_HasFocus;
+    unfocused.decorationSize = {10, 10};
+    if (index.data(kDepthRole).isValid()) return paint_branch(*painter, unfocused, index);
     QStyledItemDelegate::paint(painter, unfocused, index);
     if (index.data(kShareRole).toDouble() < kLeastShareDrawn) return;
     QRectF bar = option.rect.adjusted(4, 3, -2, -3);
@@ -34,13 +42,32 @@ class ShareDelegate : public QStyledItemDelegate {
     painter->fillRect(bar,
                       translucent(option.state.testFlag(QStyle::State_Selected) ? theme().base : theme().accent, 0.25));
   }
+
+  [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    return QStyledItemDelegate::sizeHint(option, index) +
+           QSize(index.data(kDepthRole).isValid() ? end_of_indent(index) : 0, 0);
+  }
+
+ private:
+  static void paint_branch(QPainter& painter, const QStyleOptionViewItem& option, const QModelIndex& index) {
+    const bool is_selected = option.state.testFlag(QStyle::State_Selected);
+    if (is_selected) painter.fillRect(option.rect, option.palette.highlight());
+    const QRect text = option.rect.adjusted(end_of_indent(index), 0, 0, 0);
+    painter.save();
+    painter.setPen(option.palette.color(is_selected ? QPalette::HighlightedText : QPalette::Text));
+    painter.drawText(text, Qt::AlignVCenter,
+                     option.fontMetrics.elidedText(index.data().toString().trimmed(), Qt::ElideMiddle, text.width()));
+    if (const QVariant is_folded = index.data(kFoldedRole); is_folded.isValid())
+      paint_chevron(painter, QPointF(text.left() - 8, text.center().y() + 1), is_folded.toBool());
+    painter.restore();
+  }
 };
 
 }  // namespace
 
 ReportTable::ReportTable() {
   setModel(&proxy_);
-  setItemDelegate(new ShareDelegate(this));
+  setItemDelegate(new CellDelegate(this));
   setSelectionBehavior(SelectRows);
   setFrameShape(NoFrame);
   setShowGrid(false);
@@ -100,7 +127,7 @@ void ReportTable::drop_columns() {
   const auto sections = static_cast<int>(natural_widths_.size());
   int excess = -viewport()->width();
   for (int section = 0; section < sections; ++section) excess += least_width(section);
-  Q_EMIT lacks_room(excess > 0);
+  Q_EMIT lacks_room(excess > 0 && !isHidden());
   std::vector<bool> is_dropped(sections);
   for (const Shown optional : {Shown::if_ample_room, Shown::if_room, Shown::unless_cramped}) {
     for (int section = sections; section-- > 0 && excess > 0 && !shows_all_columns_;) {
@@ -208,12 +235,29 @@ void ReportTable::paintEvent(QPaintEvent* event) {
                    model_.rowCount() > 0 ? "No row matches the filter." : if_empty_);
 }
 
+void ReportTable::setVisible(bool is_visible) {
+  QTableView::setVisible(is_visible);
+  share_out_width();
+}
+
 void ReportTable::resizeEvent(QResizeEvent* event) {
   QTableView::resizeEvent(event);
   if (event->size().width() != event->oldSize().width()) share_out_width();
 }
 
+void ReportTable::mousePressEvent(QMouseEvent* event) {
+  const QModelIndex index = indexAt(event->pos());
+  const QVariant is_folded = index.data(kFoldedRole);
+  if (!is_folded.isValid() || event->pos().x() - visualRect(index).left() > end_of_indent(index))
+    return QTableView::mousePressEvent(event);
+  const QScopedValueRollback pointing(is_pointing_, true);
+  proxy_.set_folded(index.row(), !is_folded.toBool());
+}
+
 void ReportTable::keyPressEvent(QKeyEvent* event) {
+  const bool is_in_tree = proxy_.index(currentIndex().row(), 0).data(kDepthRole).isValid();
+  if (is_in_tree && (event->key() == Qt::Key_Left || event->key() == Qt::Key_Right))
+    return proxy_.set_folded(currentIndex().row(), event->key() == Qt::Key_Left);
   event->matches(QKeySequence::Copy) ? copy() : QTableView::keyPressEvent(event);
 }
 

@@ -24,6 +24,7 @@ class ReportTable : public QTableView {
   void copy();
   // Otherwise those that matter least go when there is no room.
   void show_all_columns(bool shows_all);
+  void setVisible(bool is_visible) override;
 
  Q_SIGNALS:
   void chosen();
@@ -32,6 +33,7 @@ class ReportTable : public QTableView {
  protected:
   void paintEvent(QPaintEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
 
  private:

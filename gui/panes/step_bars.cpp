@@ -1,5 +1,6 @@
 #include "gui/panes/step_bars.h"
 
+#include <QBoxLayout>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QToolTip>
@@ -13,13 +14,6 @@ namespace ridgeline::gui {
 namespace {
 
 constexpr double kWidestColumn = 56;
-constexpr int kSwatch = 10;
-
-QColor colour_of(size_t account) {
-  const std::array colours{theme().device, gui::colour_of(Bound::communication), gui::colour_of(Bound::bandwidth),
-                           theme().dimmed};
-  return colours.at(account);
-}
 
 QString in_words(const StepBar& step) {
   QStringList lines{shown(step.title + ": " + format_duration(step.ledger.span_ns()))};
@@ -27,7 +21,8 @@ QString in_words(const StepBar& step) {
     if (const int64_t ns = step.ledger.accounts.at(i); ns > 0)
       lines.push_back(kAccountNames.at(i) + (" " + shown_duration(static_cast<double>(ns))));
   }
-  if (step.ledger[Account::idle] > 0) lines.back() += shown(": " + causes_in_words(step.ledger.idle_by_cause, 3));
+  if (step.ledger[Account::idle] > 0 && step.knows_causes)
+    lines.back() += shown(": " + causes_in_words(step.ledger.idle_by_cause, 3));
   if (!step.warm_up.empty()) lines.push_back(shown("Warm-up: " + step.warm_up));
   return lines.join('\n');
 }
@@ -37,6 +32,9 @@ QString in_words(const StepBar& step) {
 StepBars::StepBars() {
   setMinimumWidth(300);
   setAccessibleName("Steps as stacked bars");
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(8, 4, 0, 0);
+  layout->addWidget(legend_, 0, Qt::AlignTop);
 }
 
 void StepBars::set_steps(std::vector<StepBar> steps) {
@@ -49,6 +47,22 @@ void StepBars::set_steps(std::vector<StepBar> steps) {
     if (step.warm_up.empty()) steady_ns = std::max(steady_ns, step.ledger.span_ns());
   }
   top_ns_ = steady_ns > 0 ? std::min(longest_ns, steady_ns + steady_ns / 2) : longest_ns;
+  Ledger all;
+  for (const StepBar& step : steps_) {
+    if (step.warm_up.empty() || steady_ns == 0) all.add(step.ledger);
+  }
+  const bool knows_causes = std::ranges::all_of(steps_, &StepBar::knows_causes);
+  const auto is_notable = [&](int64_t ns) { return ns > all.span_ns() / 100; };
+  Legend::Entries entries;
+  for (size_t i = 0; i < kAccountNames.size() - (knows_causes ? 1 : 0); ++i) {
+    if (is_notable(all.accounts.at(i))) entries.push_back({kAccountNames.at(i), colour_of(static_cast<Account>(i))});
+  }
+  if (knows_causes && is_notable(all[Account::idle])) entries.push_back({"Idle for:"});
+  for (size_t i = 0; knows_causes && i < kIdleCauseNames.size(); ++i) {
+    const auto cause = static_cast<IdleCause>(i);
+    if (is_notable(all[cause])) entries.push_back({shown(ridgeline::in_words(cause)), colour_of(cause)});
+  }
+  legend_->set_entries(std::move(entries));
   update();
 }
 
@@ -92,12 +106,16 @@ void StepBars::paint_bar(QPainter& painter, const StepBar& step, const QRectF& c
   const double gap = column.width() >= 4 ? std::max(0.5, column.width() / 10) : 0;
   const QRectF room = column.adjusted(gap, 0, -gap, 0);
   double bottom = room.bottom();
-  for (size_t i = 0; i < kAccountNames.size(); ++i) {
-    const double height =
-        room.height() * static_cast<double>(step.ledger.accounts.at(i)) / static_cast<double>(top_ns_);
-    painter.fillRect(QRectF(room.left(), bottom - height, room.width(), height) & room, colour_of(i));
+  const auto stack = [&](int64_t ns, const QColor& colour) {
+    const double height = room.height() * static_cast<double>(ns) / static_cast<double>(top_ns_);
+    painter.fillRect(QRectF(room.left(), bottom - height, room.width(), height) & room, colour);
     bottom -= height;
-  }
+  };
+  for (const Account account : {Account::compute, Account::communication, Account::copy})
+    stack(step.ledger[account], colour_of(account));
+  if (!step.knows_causes) stack(step.ledger[Account::idle], colour_of(Account::idle));
+  for (size_t i = 0; step.knows_causes && i < kIdleCauseNames.size(); ++i)
+    stack(step.ledger.idle_by_cause.at(i), colour_of(static_cast<IdleCause>(i)));
   if (!step.warm_up.empty())
     painter.fillRect(QRectF(QPointF(room.left(), std::max(bottom, room.top())), room.bottomRight()),
                      QBrush(theme().base, Qt::BDiagPattern));
@@ -114,12 +132,6 @@ void StepBars::paint_axes(QPainter& painter) const {
   QString caption = shown(steps_.size() > 1 ? steps_.front().title + " to " + steps_.back().title : steps_[0].title);
   if (!std::ranges::all_of(steps_, &std::string::empty, &StepBar::warm_up)) caption += "; warm-up is hatched";
   painter.drawText(QPointF(plot().left(), plot().bottom() + line), caption);
-  double x = plot().left();
-  for (size_t i = 0; i < kAccountNames.size(); ++i) {
-    painter.fillRect(QRectF(x, line + 2 - kSwatch, kSwatch, kSwatch), colour_of(i));
-    painter.drawText(QPointF(x + kSwatch + 4, line + 2), kAccountNames.at(i));
-    x += kSwatch + 16 + fontMetrics().horizontalAdvance(kAccountNames.at(i));
-  }
 }
 
 void StepBars::paintEvent(QPaintEvent* /*event*/) {

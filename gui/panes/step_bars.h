@@ -4,6 +4,7 @@
 #include <QWidget>
 
 #include "analyzer/reports/charts/step_figure.h"
+#include "gui/panes/legend.h"
 
 namespace ridgeline::gui {
 
@@ -31,6 +32,7 @@ class StepBars : public QWidget {
   void paint_bar(QPainter& painter, const StepBar& step, const QRectF& column) const;
   void paint_axes(QPainter& painter) const;
 
+  Legend* legend_ = new Legend;
   std::vector<StepBar> steps_;
   int64_t top_ns_ = 1;
   std::shared_ptr<const Members> pointed_at_;

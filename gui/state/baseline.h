@@ -9,6 +9,7 @@ namespace ridgeline::gui {
 struct Baseline {
   fs::path file;  // empty for the open trace
   TimeRange time;
+  int64_t step = 0;  // if it is one, by number
 };
 
 }  // namespace ridgeline::gui

@@ -11,7 +11,20 @@
 namespace ridgeline::gui {
 
 // Each has a thread and a connection to the file, so that a slow question holds up none of another kind.
-enum class Purpose { frame, overview, marks, find, count, tooltip, details, report, histogram, roofline, saving };
+enum class Purpose {
+  frame,
+  overview,
+  marks,
+  explanations,
+  find,
+  count,
+  tooltip,
+  details,
+  report,
+  durations,
+  roofline,
+  saving
+};
 inline constexpr size_t kPurposes = static_cast<size_t>(Purpose::saving) + 1;
 
 struct OpenTrace {

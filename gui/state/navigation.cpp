@@ -59,6 +59,12 @@ void Navigation::fit(TimeRange time) {
   jump_to({time.from - margin, time.to + margin});
 }
 
+void Navigation::bring_into_view(TimeRange time) {
+  if (length_of(time) > span_ns()) return fit(time);
+  const int64_t from = time.from - (span_ns() - length_of(time)) / 2;
+  if (time.from < view_.from || time.to > view_.to) jump_to({from, from + span_ns()});
+}
+
 void Navigation::step(std::vector<TimeRange>& from, std::vector<TimeRange>& to) {
   if (from.empty()) return;
   to.push_back(std::exchange(view_, from.back()));

@@ -12,7 +12,7 @@ class Navigation : public QObject {
   Q_OBJECT
 
  public:
-  explicit Navigation(TimeRange whole) : whole_(whole), view_(whole) {}
+  Navigation(TimeRange whole, TimeRange first_view) : whole_(whole), view_(whole) { show(first_view, false); }
 
   [[nodiscard]] TimeRange view() const { return view_; }
   [[nodiscard]] int64_t span_ns() const { return view_.to - view_.from; }
@@ -25,6 +25,8 @@ class Navigation : public QObject {
   void zoom(double factor, double anchor);
   // With a margin on each side.
   void fit(TimeRange time);
+  // Moves or widens the view no more than it must.
+  void bring_into_view(TimeRange time);
   void fit_whole() { jump_to(whole_); }
 
   [[nodiscard]] bool can_go_back() const { return !earlier_.empty(); }

@@ -12,8 +12,8 @@ namespace {
 ThemeChoice chosen = ThemeChoice::system;
 bool is_dark = false;
 
-// Paul Tol's light scheme, which is made to carry black text.
-constexpr std::array<QRgb, 8> kHues{0x77aadd, 0xee8866, 0xeedd88, 0xffaabb, 0x99ddff, 0x44bb99, 0xbbcc33, 0xaaaa00};
+constexpr std::array<QRgb, 10> kHues{0x9cc3e8, 0x8fd4bd, 0xc3dd9a, 0xa9e0ea, 0xb4bfe8,
+                                     0xa8d8a0, 0x7fc4cf, 0xcfe3f5, 0xcdebd6, 0xb7c9c2};
 
 QPalette palette_of(const Theme& colours) {
   QPalette palette(is_dark ? colours.window.lighter(135) : colours.window, colours.window);
@@ -44,8 +44,8 @@ const Theme& theme() {
                             .accent = 0x1769c4,
                             .highlight = 0xc2268f,
                             .dimmed = 0xd0d5db,
-                            .device = 0x2f9c82,
                             .host = 0x7f96b2,
+                            .bands = {0xccd5e0, 0xaab7c7},
                             .warning = 0xffe9a8,
                             .error = 0xffd2cc};
   static const Theme kDark{.window = 0x272b31,
@@ -58,8 +58,8 @@ const Theme& theme() {
                            .accent = 0x62a8f5,
                            .highlight = 0xff7ad1,
                            .dimmed = 0x464d56,
-                           .device = 0x44bb99,
                            .host = 0x6f86a3,
+                           .bands = {0x465260, 0x5d6c7e},
                            .warning = 0x594614,
                            .error = 0x66261f};
   return is_dark ? kDark : kLight;
@@ -77,17 +77,23 @@ void apply_theme(ThemeChoice choice) {
   QToolTip::setPalette(palette_of(theme()));
 }
 
-QColor colour_of_hue(size_t hue) {
-  const QColor colour(kHues.at(hue % kHues.size()));
-  const bool is_paler = hue / kHues.size() % 2 == 1;
-  return QColor::fromHsvF(colour.hsvHueF(), colour.hsvSaturationF() * (is_paler ? 0.72F : 1),
-                          colour.valueF() * (is_dark ? 0.9F : 1))
-      .toRgb();
+QColor colour_of_hue(size_t hue) { return QColor(kHues.at(hue % kHues.size())).darker(is_dark ? 118 : 100); }
+
+QColor colour_of(Account account) {
+  const std::array<QColor, kAccountNames.size()> colours{0x2f9c82, colour_of(Bound::communication), 0x22a7e0,
+                                                         theme().dimmed};
+  return colours.at(static_cast<size_t>(account));
+}
+
+QColor colour_of(IdleCause cause) {
+  constexpr std::array<QRgb, kIdleCauseNames.size()> kColours{0xf08018, 0xd9382f, 0x8c5a2b, 0xf7dc4a,
+                                                              0xf7b49a, 0xc9a227, 0xb9aca4};
+  return kColours.at(static_cast<size_t>(cause));
 }
 
 QColor colour_of(Bound bound) {
   const QColor colour(kBoundColours.at(static_cast<size_t>(bound)));
-  return is_dark ? colour.lighter(118) : colour;
+  return is_dark ? colour.lighter(bound == Bound::compute ? 135 : 115) : colour;
 }
 
 QColor ink_on(const QColor& colour) { return qGray(colour.rgb()) > 125 ? QColor(0x101418) : QColor(Qt::white); }

@@ -4,6 +4,7 @@
 #include <QColor>
 
 #include "analyzer/analysis/roofline/bounds.h"
+#include "analyzer/steps/step.h"
 
 namespace ridgeline::gui {
 
@@ -20,8 +21,8 @@ struct Theme {
   QColor accent;
   QColor highlight;  // of the events that a row or a search stands for
   QColor dimmed;     // of the others then
-  QColor device;
   QColor host;
+  std::array<QColor, 2> bands;  // of steps and passes, which take turns
   QColor warning;
   QColor error;
 };
@@ -30,9 +31,12 @@ void apply_theme(ThemeChoice choice);
 ThemeChoice theme_choice();
 const Theme& theme();
 
-// Colour-blind readers can tell these apart.
+// Each has one meaning everywhere. Warm colours are a GPU that is idle, and strong cool ones a GPU at work. Pale ones
+// only tell names apart.
 QColor colour_of_hue(size_t hue);
+QColor colour_of(Account account);
 QColor colour_of(Bound bound);
+QColor colour_of(IdleCause cause);
 
 // Black or white, whichever reads better.
 QColor ink_on(const QColor& colour);

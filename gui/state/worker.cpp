@@ -19,6 +19,11 @@ void Worker::cancel() {
   is_busy_ = false;
 }
 
+void Worker::expect_job() {
+  cancel();
+  is_busy_ = true;
+}
+
 void Worker::post(std::function<void()> call) {
   const auto unless_superseded = [this, generation = running_, call = std::move(call)] {
     if (generation == newest_) call();
@@ -27,8 +32,7 @@ void Worker::post(std::function<void()> call) {
 }
 
 void Worker::start(std::function<Delivery()> job) {
-  cancel();
-  is_busy_ = true;
+  expect_job();
   thread_.start([this, generation = newest_.load(), job = std::move(job)] {
     running_ = generation;
     const auto failure = [this](const QString& message) -> Delivery {

@@ -24,6 +24,8 @@ class Worker : public QObject {
     });
   }
   void cancel();
+  // Cancels, and counts as busy until the next job is done.
+  void expect_job();
   [[nodiscard]] bool is_busy() const { return is_busy_; }
 
   // For the running job.

@@ -4,6 +4,7 @@
 
 #include "gui/state/text.h"
 #include "gui/state/theme.h"
+#include "gui/timeline/device_painter.h"
 #include "gui/timeline/track_painter.h"
 
 namespace ridgeline::gui {
@@ -14,7 +15,7 @@ constexpr double kNarrowestMark = 4;
 }  // namespace
 
 OverviewStrip::OverviewStrip(ViewState& state) : state_(state), whole_{state.document().outline().time} {
-  setFixedHeight(2 * fontMetrics().height() + 10);
+  setFixedHeight(2 * fontMetrics().height() + 4);
   setMouseTracking(true);
   setAccessibleName("Overview");
   connect(&state.navigation(), &Navigation::moved, this, [this] { update(); });
@@ -30,9 +31,8 @@ void OverviewStrip::set_plot(int left, int width) {
         const TrackTree& tree = timeline.outline().tree;
         std::vector<Band> bands;
         if (!tree.all_devices.lanes.empty())
-          bands.push_back({"GPU busy", true, activity_of(timeline, tree.all_devices, whole)});
-        if (!tree.all_threads.lanes.empty())
-          bands.push_back({"Host", false, activity_of(timeline, tree.all_threads, whole)});
+          bands.push_back({"GPU busy", activity_of(timeline, tree.all_devices, whole)});
+        if (!tree.all_threads.lanes.empty()) bands.push_back({"Host", activity_of(timeline, tree.all_threads, whole)});
         return bands;
       },
       [this](std::vector<Band> bands) {
@@ -63,14 +63,15 @@ void OverviewStrip::paintEvent(QPaintEvent* /*event*/) {
   painter.setPen(theme().faint_text);
   for (double top = 2; const Band& band : bands_) {
     const double band_height = std::floor((plot.height() - 2) / static_cast<double>(bands_.size()));
-    paint_bars(painter, band.activity, {plot.left(), top, plot.width(), band_height - 2},
-               band.is_of_devices ? theme().device : theme().host);
+    const QRectF area(plot.left(), top, plot.width(), band_height - 2);
+    band.activity.computing.empty() ? paint_bars(painter, band.activity.busy, area, theme().host)
+                                    : paint_device_use(painter, band.activity, area);
     painter.drawText(QRectF(0, top, left_ - 8, band_height - 2), Qt::AlignRight | Qt::AlignVCenter, band.name);
     top += band_height;
   }
   if (state_.range()) painter.fillRect(area_of(*state_.range()), translucent(theme().accent, 0.3));
   const QRectF view = area_of(state_.navigation().view());
-  const QColor veil = translucent(theme().window, 0.6);
+  const QColor veil = translucent(theme().window, 0.35);
   painter.fillRect(QRectF(plot.topLeft(), view.bottomLeft()), veil);
   painter.fillRect(QRectF(view.topRight(), plot.bottomRight()), veil);
   painter.setPen(theme().accent);

@@ -24,8 +24,7 @@ class OverviewStrip : public QWidget {
  private:
   struct Band {
     QString name;
-    bool is_of_devices;
-    BusyShares activity;
+    Activity activity;
   };
   struct Drag {
     double from_x;

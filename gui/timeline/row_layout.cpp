@@ -19,19 +19,27 @@ RowLayout::RowLayout(const TrackTree& tree, int line_height) : tree_(tree), line
   for (int64_t node = 0; node < std::ssize(tree.nodes); ++node) {
     if (tree.nodes[node].kind == Kind::seldom_needed || (tree.nodes[node].kind == Kind::rank && has_many_ranks))
       folded_.insert(node);
+    if (tree.nodes[node].kind == Kind::steps) pinned_.push_back(node);
   }
 }
 
 TimelineRow RowLayout::row_of(int64_t node, int top, double scale) const {
   const TrackNode& own = tree_.nodes[node];
+  if (own.kind == Kind::steps)
+    return {node, Content::steps, top, line_height_ + kPadding, static_cast<double>(line_height_)};
+  if (own.kind == Kind::model) {
+    // Its stream follows at once.
+    const auto levels = static_cast<int>(levels_of(node).size());
+    return {node, Content::model, top, levels * (line_height_ - 1), line_height_ - 1.0, is_folded(node)};
+  }
   const Content content = own.kind == Kind::counter                                             ? Content::counter
                           : !own.lanes.empty() && (is_folded(node) || own.kind == Kind::device) ? Content::activity
                           : own.is_group()                                                      ? Content::heading
                                                                                                 : Content::lanes;
-  const double lines = content == Content::lanes                        ? static_cast<double>(own.lanes.size())
-                       : content == Content::counter                    ? 1.7
-                       : content == Content::activity && own.is_group() ? 1.4
-                                                                        : 1.1;
+  const double lines = content == Content::lanes                                 ? static_cast<double>(own.lanes.size())
+                       : content == Content::counter || own.kind == Kind::device ? 1.7
+                       : content == Content::activity && own.is_group()          ? 1.4
+                                                                                 : 1.1;
   const double lane_height = line_height_ * (content == Content::lanes ? std::max(scale, 1 / lines) : 1);
   return {node,        content,        top, static_cast<int>(std::ceil(lines * lane_height)) + kPadding,
           lane_height, is_folded(node)};
@@ -69,7 +77,7 @@ void RowLayout::arrange(int top, int bottom, int scroll) {
   }
   visible_.clear();
   std::ranges::copy_if(rows_, std::back_inserter(visible_), [&](const TimelineRow& row) {
-    return row.top < bottom && (row.is_pinned || row.bottom() > scrolling_top_);
+    return row.top < bottom && (row.is_pinned || row.bottom() + (row.height == 0 ? 1 : 0) > scrolling_top_);
   });
 }
 
@@ -95,18 +103,40 @@ std::optional<Id> RowLayout::lane_at(double y) const {
                                    std::ssize(lanes) - 1)];
 }
 
-std::optional<RowLayout::Band> RowLayout::band_of(Id lane) const {
-  const TrackTree::Place& place = tree_.places.at(lane);
-  for (int64_t node = place.node; known(node); node = tree_.nodes[node].parent) {
+std::optional<RowLayout::Band> RowLayout::band_of(int64_t node, int position) const {
+  for (; known(node); node = tree_.nodes[node].parent) {
     const auto row = std::ranges::find(rows_, node, &TimelineRow::node);
     if (row == rows_.end()) continue;
-    if (row->content == Content::lanes) return Band{row->top_of_lane(place.position), row->lane_height, row->is_pinned};
+    if (row->content == Content::lanes || row->content == Content::model)
+      return Band{row->top_of_lane(position), row->lane_height, row->is_pinned};
     return Band{row->top_of_lane(0), static_cast<double>(row->height - kPadding), row->is_pinned};
   }
   return std::nullopt;
 }
 
+std::span<const ModelLevel> RowLayout::levels_of(int64_t node) const {
+  const auto found = levels_.find(node);
+  if (found == levels_.end()) return {};
+  return std::span(found->second).first(is_folded(node) ? 1 : found->second.size());
+}
+
+std::optional<ModelLevel> RowLayout::level_at(double y) const {
+  const std::optional<TimelineRow> row = row_at(y);
+  if (!row || row->content != Content::model) return std::nullopt;
+  const std::span<const ModelLevel> levels = levels_of(row->node);
+  return levels[std::clamp<int64_t>(static_cast<int64_t>((y - row->top_of_lane(0)) / row->lane_height), 0,
+                                    std::ssize(levels) - 1)];
+}
+
+bool RowLayout::add_level(int64_t node, ModelLevel level) {
+  std::vector<ModelLevel>& levels = levels_[node];
+  if (std::ranges::binary_search(levels, level)) return false;
+  levels.insert(std::ranges::upper_bound(levels, level), level);
+  return true;
+}
+
 bool RowLayout::can_fold(int64_t node) const {
+  if (tree_.nodes[node].kind == Kind::model) return levels_.contains(node) && levels_.at(node).size() > 1;
   return tree_.nodes[node].is_group() || tree_.nodes[node].lanes.size() > 1;
 }
 
@@ -123,7 +153,7 @@ void RowLayout::toggle_pin(int64_t node) {
 void RowLayout::fold_groups(bool are_folded) {
   folded_.clear();
   for (int64_t node = 0; are_folded && node < std::ssize(tree_.nodes); ++node) {
-    if (!known(tree_.nodes[node].parent)) folded_.insert(node);
+    if (!known(tree_.nodes[node].parent) && tree_.nodes[node].is_group()) folded_.insert(node);
   }
 }
 

@@ -4,12 +4,12 @@
 #include <optional>
 #include <set>
 
-#include "analyzer/timeline/track_tree.h"
+#include "analyzer/timeline/model_rows.h"
 
 namespace ridgeline::gui {
 
 struct TimelineRow {
-  enum class Content { heading, activity, lanes, counter };
+  enum class Content { heading, activity, lanes, counter, model, steps };
 
   int64_t node = kUnknown;
   Content content = Content::heading;
@@ -43,7 +43,16 @@ class RowLayout {
     bool is_pinned;
   };
   // Of the lane, or of the folded row that hides it. It may be out of view.
-  [[nodiscard]] std::optional<Band> band_of(Id lane) const;
+  [[nodiscard]] std::optional<Band> band_of(Id lane) const {
+    return band_of(tree_.places.at(lane).node, tree_.places.at(lane).position);
+  }
+  [[nodiscard]] std::optional<Band> band_of(int64_t node, int position) const;
+
+  // A model's row has the levels that it has needed so far, so that it stays still while the view moves.
+  [[nodiscard]] std::span<const ModelLevel> levels_of(int64_t node) const;
+  [[nodiscard]] std::optional<ModelLevel> level_at(double y) const;
+  // Returns whether it is new.
+  bool add_level(int64_t node, ModelLevel level);
 
   [[nodiscard]] bool can_fold(int64_t node) const;
   [[nodiscard]] bool is_folded(int64_t node) const { return folded_.contains(node); }
@@ -62,6 +71,7 @@ class RowLayout {
   int line_height_;
   std::set<int64_t> folded_;
   std::vector<int64_t> pinned_;
+  std::map<int64_t, std::vector<ModelLevel>> levels_;
   std::vector<TimelineRow> rows_;  // the pinned first
   std::vector<TimelineRow> visible_;
   int scrolling_top_ = 0;

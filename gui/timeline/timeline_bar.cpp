@@ -5,7 +5,6 @@
 #include <QHBoxLayout>
 #include <QToolButton>
 
-#include "gui/panes/bound_legend.h"
 #include "gui/state/text.h"
 
 namespace ridgeline::gui {
@@ -41,7 +40,7 @@ TimelineBar::TimelineBar(ViewState& state) : state_(state), matches_(plain_label
   connect(&navigation, &Navigation::moved, this, enable_history);
 
   search_->setObjectName("search");
-  search_->setPlaceholderText("Search by name (Ctrl+F)");
+  search_->setPlaceholderText("Search names, modules, files (Ctrl+F)");
   search_->setClearButtonEnabled(true);
   search_->setMaximumWidth(320);
   layout->addSpacing(12);
@@ -64,19 +63,19 @@ TimelineBar::TimelineBar(ViewState& state) : state_(state), matches_(plain_label
   layout->addWidget(matches_);
   connect(&state, &ViewState::highlight_changed, this, &TimelineBar::show_highlight);
 
-  auto* legend = new BoundLegend({true, true, true, true, true});
   auto* colours = new QComboBox;
   colours->addItems({"Colour by name", "Colour by bound"});
   colours->setFocusPolicy(Qt::TabFocus);
   layout->addStretch(1);
-  layout->addWidget(legend);
+  QToolButton* path = add_button(layout, "Critical path", "Underline what decides how long each step takes (P)",
+                                 [&] { state.show_critical_path(!state.shows_critical_path()); });
+  path->setCheckable(true);
+  connect(&state, &ViewState::critical_path_toggled, path,
+          [&state, path] { path->setChecked(state.shows_critical_path()); });
   layout->addWidget(colours);
-  legend->hide();
   connect(colours, &QComboBox::activated, this, [&](int index) { state.set_colouring(static_cast<Colouring>(index)); });
-  connect(&state, &ViewState::colours_changed, this, [&state, legend, colours] {
-    colours->setCurrentIndex(static_cast<int>(state.colouring()));
-    legend->setVisible(state.colouring() == Colouring::bound);
-  });
+  connect(&state, &ViewState::colours_changed, this,
+          [&state, colours] { colours->setCurrentIndex(static_cast<int>(state.colouring())); });
 }
 
 void TimelineBar::begin_search() {
@@ -84,13 +83,12 @@ void TimelineBar::begin_search() {
   search_->selectAll();
 }
 
-void TimelineBar::search(const QString& text) {
+void TimelineBar::set_search(const QString& text) {
   // Or the button would fade in, and a screenshot would catch it midway.
   search_->setClearButtonEnabled(false);
   search_->setText(text);
   search_->setClearButtonEnabled(true);
   highlight_text();
-  state_.go_to_match(Order::forward);
 }
 
 void TimelineBar::highlight_text() {

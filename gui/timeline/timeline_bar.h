@@ -13,8 +13,7 @@ class TimelineBar : public QWidget {
   explicit TimelineBar(ViewState& state);
 
   void begin_search();
-  // Goes to the first match.
-  void search(const QString& text);
+  void set_search(const QString& text);
 
  private:
   void highlight_text();

@@ -4,20 +4,16 @@
 #include <QLineEdit>
 #include <QToolTip>
 
+#include "analyzer/timeline/glances.h"
 #include "gui/state/text.h"
 #include "gui/timeline/timeline_painter.h"
 
 namespace ridgeline::gui {
 namespace {
 
-constexpr double kReachPixels = 4;
 constexpr double kWheelUnitsPerNotch = 120;
 constexpr double kZoomPerNotch = 1.35;
 constexpr double kViewsPerNotch = 0.1;
-constexpr double kZoomPerSecond = 30;
-constexpr double kViewsPerSecond = 1.2;
-constexpr double kSecondsPerTap = 0.06;
-constexpr int kFlightStepMs = 16;
 
 }  // namespace
 
@@ -25,11 +21,6 @@ TimelineInput::TimelineInput(TimelineView* view) : QObject(view), view_(*view), 
   view->setMouseTracking(true);
   view->setFocusPolicy(Qt::StrongFocus);
   view->installEventFilter(this);
-  flight_.setTimerType(Qt::PreciseTimer);
-  connect(&flight_, &QTimer::timeout, this, [this] {
-    if (held_keys_.empty()) return flight_.stop();
-    fly(std::min(0.1, static_cast<double>(since_flown_.restart()) / 1000));
-  });
 }
 
 bool TimelineInput::eventFilter(QObject* /*watched*/, QEvent* event) {
@@ -39,23 +30,24 @@ bool TimelineInput::eventFilter(QObject* /*watched*/, QEvent* event) {
     case QEvent::MouseButtonRelease: release(*static_cast<QMouseEvent*>(event)); return true;
     case QEvent::MouseButtonDblClick: {
       const auto& click = *static_cast<QMouseEvent*>(event);
-      click.button() == Qt::LeftButton&& action_for(click) == Drag::Action::pan ? pick(click.position(), true)
+      click.button() == Qt::LeftButton&& action_for(click) == Drag::Action::pan ? pick(click.position(), Click::fit)
                                                                                 : press(click);
       return true;
     }
     case QEvent::Wheel: turn_wheel(*static_cast<QWheelEvent*>(event)); return true;
     case QEvent::ToolTip: show_tooltip(static_cast<QHelpEvent*>(event)->pos()); return true;
     case QEvent::KeyPress: return press_key(*static_cast<QKeyEvent*>(event));
-    case QEvent::KeyRelease:
-      if (const auto& key = *static_cast<QKeyEvent*>(event); !key.isAutoRepeat()) held_keys_.erase(key.key());
-      return false;
-    case QEvent::FocusOut: held_keys_.clear(); return false;
+    case QEvent::ContextMenu:
+      // The right button asks for it when it is released, since it also measures.
+      if (const auto& wish = *static_cast<QContextMenuEvent*>(event); wish.reason() == QContextMenuEvent::Keyboard)
+        Q_EMIT view_.menu_wanted(wish.globalPos(), kUnknown);
+      return true;
     case QEvent::Enter:
       // So that the keys work where the pointer is, unless the user is typing.
       if (qobject_cast<QLineEdit*>(QApplication::focusWidget()) == nullptr) view_.setFocus();
       return false;
     case QEvent::Leave:
-      pointer_.reset();
+      view_.set_pointer(std::nullopt);
       view_.set_hovered_row(std::nullopt);
       return false;
     default: return false;
@@ -64,11 +56,6 @@ bool TimelineInput::eventFilter(QObject* /*watched*/, QEvent* event) {
 
 int64_t TimelineInput::time_at(const QPointF& point) const {
   return view_.viewport().time_at(point.x() - view_.names_width());
-}
-
-double TimelineInput::anchor() const {
-  const double share = pointer_ ? (pointer_->x() - view_.names_width()) / view_.viewport().width : -1;
-  return share >= 0 && share <= 1 ? share : 0.5;
 }
 
 TimeRange TimelineInput::measured_to(const QPointF& point) const {
@@ -94,7 +81,7 @@ void TimelineInput::press(const QMouseEvent& event) {
 
 void TimelineInput::move(const QMouseEvent& event) {
   const QPointF point = event.position();
-  pointer_ = point;
+  view_.set_pointer(point);
   state_.document().worker(Purpose::tooltip).cancel();
   if (!drag_) {
     const Drag::Action action = action_for(event);
@@ -119,12 +106,17 @@ void TimelineInput::move(const QMouseEvent& event) {
 
 void TimelineInput::release(const QMouseEvent& event) {
   if (!drag_ || event.buttons() != Qt::NoButton) return;
+  if (!drag_->has_moved && event.button() == Qt::RightButton) {
+    drag_.reset();
+    return ask_for_menu(event.position());
+  }
   if (drag_->action == Drag::Action::measure) {
     const TimeRange range = measured_to(event.position());
     state_.set_range(drag_->has_moved && range.from < range.to ? std::optional(range) : std::nullopt);
     view_.set_draft_range(std::nullopt);
   }
-  if (!drag_->has_moved && drag_->action == Drag::Action::pan) pick(drag_->from, false);
+  if (!drag_->has_moved && drag_->action == Drag::Action::pan)
+    pick(drag_->from, event.modifiers().testFlag(Qt::ControlModifier) ? Click::compare : Click::select);
   if (!drag_->has_moved && drag_->action == Drag::Action::click_name) click_name(drag_->from);
   drag_.reset();
   view_.unsetCursor();
@@ -137,25 +129,30 @@ void TimelineInput::click_name(const QPointF& point) {
   view_.change_rows([&](RowLayout& rows) { is_on_pin ? rows.toggle_pin(row->node) : rows.toggle_fold(row->node); });
 }
 
-void TimelineInput::pick(const QPointF& point, bool fits) {
-  const std::optional<Id> lane = view_.rows().lane_at(point.y());
-  if (!lane) return state_.select(std::nullopt);
+void TimelineInput::pick(const QPointF& point, Click click) {
+  const std::optional<Spot> spot = view_.spot_at(point);
+  if (!spot) return state_.select(std::nullopt);
   state_.document().ask(
-      Purpose::find,
-      [lane, time_ns = time_at(point), reach_ns = std::llround(kReachPixels * view_.viewport().ns_per_pixel())](
-          Timeline& timeline) { return event_near(timeline, *lane, time_ns, reach_ns); },
-      [this, fits](const std::optional<EventRef>& event) {
-        state_.select(event);
-        if (event && fits) state_.navigation().fit({event->start, event->end});
+      Purpose::find, [spot](Timeline& timeline) { return picked_at(timeline, *spot); },
+      [this, click](const std::optional<Picked>& picked) {
+        const Step* step = picked ? std::get_if<Step>(&*picked) : nullptr;
+        step != nullptr&& click == Click::compare ? state_.compare_with(*step) : state_.select(picked);
+        if (picked && click == Click::fit) state_.navigation().fit(time_of(*picked));
       });
 }
 
+void TimelineInput::ask_for_menu(const QPointF& point) {
+  const std::optional<TimelineRow> row = view_.rows().row_at(point.y());
+  if (row && point.x() >= view_.names_width()) pick(point, Click::select);
+  Q_EMIT view_.menu_wanted(view_.mapToGlobal(point).toPoint(), row ? row->node : kUnknown);
+}
+
 void TimelineInput::turn_wheel(const QWheelEvent& event) {
-  pointer_ = event.position();
+  view_.set_pointer(event.position());
   const QPointF notches = QPointF(event.angleDelta()) / kWheelUnitsPerNotch;
   if (std::abs(notches.x()) > std::abs(notches.y())) return state_.navigation().pan(-notches.x() * kViewsPerNotch);
   if (event.position().x() >= view_.names_width() && !event.modifiers().testFlag(Qt::ShiftModifier))
-    return state_.navigation().zoom(std::pow(kZoomPerNotch, notches.y()), anchor());
+    return state_.navigation().zoom(std::pow(kZoomPerNotch, notches.y()), view_.anchor());
   QScrollBar& bar = view_.scroll_bar();
   bar.setValue(bar.value() -
                static_cast<int>(std::lround(notches.y() * QApplication::wheelScrollLines() * bar.singleStep())));
@@ -178,31 +175,15 @@ void TimelineInput::show_tooltip(const QPointF& point) {
                                                      : "Pin to the top"});
   }
   if (row->content == TimelineRow::Content::heading) return show({});
-  if (row->content == TimelineRow::Content::activity)
+  if (row->content == TimelineRow::Content::activity && !known(node.device))
     return show({node.devices > 0 ? "Height: the share of time that is busy" : "Height: how deeply events nest"});
   state_.document().ask(
-      Purpose::tooltip,
-      [&node, lane = view_.rows().lane_at(point.y()), time_ns = time_at(point),
-       reach_ns = std::llround(kReachPixels * view_.viewport().ns_per_pixel())](Timeline& timeline) {
-        if (!lane) return glance_at(timeline, node, time_ns);
-        const std::optional<EventRef> event = event_near(timeline, *lane, time_ns, reach_ns);
-        return event ? glance_at(timeline, *event) : std::vector<std::string>();
-      },
-      show);
+      Purpose::tooltip, [spot = view_.spot_at(point)](Timeline& timeline) { return glance_at(timeline, *spot); }, show);
 }
 
 bool TimelineInput::press_key(const QKeyEvent& event) {
   if ((event.modifiers() & (Qt::ControlModifier | Qt::AltModifier | Qt::MetaModifier)) != 0) return false;
   switch (event.key()) {
-    case Qt::Key_W:
-    case Qt::Key_A:
-    case Qt::Key_S:
-    case Qt::Key_D:
-      if (!held_keys_.insert(event.key()).second) return true;
-      fly(kSecondsPerTap);
-      since_flown_.start();
-      flight_.start(kFlightStepMs);
-      return true;
     case Qt::Key_Left:
     case Qt::Key_Right: {
       const bool is_right = event.key() == Qt::Key_Right;
@@ -216,16 +197,6 @@ bool TimelineInput::press_key(const QKeyEvent& event) {
     case Qt::Key_PageDown: view_.scroll_bar().triggerAction(QScrollBar::SliderPageStepAdd); return true;
     default: return false;
   }
-}
-
-void TimelineInput::fly(double seconds) {
-  const auto axis = [&](int more, int less) {
-    return static_cast<double>(held_keys_.count(more)) - static_cast<double>(held_keys_.count(less));
-  };
-  if (const double inward = axis(Qt::Key_W, Qt::Key_S); inward != 0)
-    state_.navigation().zoom(std::pow(kZoomPerSecond, inward * seconds), anchor());
-  if (const double onward = axis(Qt::Key_D, Qt::Key_A); onward != 0)
-    state_.navigation().pan(onward * seconds * kViewsPerSecond);
 }
 
 }  // namespace ridgeline::gui

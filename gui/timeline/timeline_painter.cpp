@@ -2,6 +2,7 @@
 
 #include <QPainterPath>
 
+#include "gui/state/chevron.h"
 #include "gui/state/text.h"
 #include "gui/state/theme.h"
 
@@ -40,6 +41,8 @@ void TimelinePainter::paint_background() {
       painter_.fillRect(QRectF(x_of(tick.time_ns), plot_.top(), 1, plot_.height()), theme().grid);
   }
   for (const TimelineRow& row : inputs_.layout.visible()) {
+    // No line parts a model from its stream.
+    if (row.content == TimelineRow::Content::model) continue;
     const QRect room = room_of(row);
     if (tree_.nodes[row.node].is_group()) painter_.fillRect(room, theme().heading);
     painter_.fillRect(0, room.bottom(), room.width(), 1,
@@ -64,10 +67,12 @@ void TimelinePainter::paint_foreground() {
   }
   paint_ruler();
   if (inputs_.range) paint_range(*inputs_.range);
-  painter_.setClipRect(plot_);
-  if (inputs_.state.selected()) paint_selected(*inputs_.state.selected());
+  if (const Meeting* meeting = inputs_.state.meeting()) paint_meeting(*meeting);
+  if (const std::optional<Picked>& picked = inputs_.state.picked())
+    paint_outline(band_of(*picked), time_of(*picked), theme().text);
   painter_.setClipRect(plot_);
   painter_.setRenderHint(QPainter::Antialiasing);
+  for (const Arrow& arrow : inputs_.waits) paint_arrow(arrow);
   if (inputs_.state.details())
     std::ranges::for_each(inputs_.state.details()->arrows, [&](const Arrow& arrow) { paint_arrow(arrow); });
 }
@@ -75,27 +80,29 @@ void TimelinePainter::paint_foreground() {
 void TimelinePainter::paint_name(const TimelineRow& row) {
   const TrackNode& node = tree_.nodes[row.node];
   const QRect room = room_of(row);
+  if (row.height == 0) return;
+  const bool is_model = row.content == TimelineRow::Content::model;
   painter_.save();
   painter_.setClipRect(room);
   painter_.setRenderHint(QPainter::Antialiasing);
   // The name of a tall row stays in view while any of it is.
-  const int height = row.content == TimelineRow::Content::lanes
+  const int height = is_model ? static_cast<int>(row.lane_height) + 2
+                     : row.content == TimelineRow::Content::lanes
                          ? std::min(row.height, painter_.fontMetrics().height() + 8)
                          : row.height;
   const QRectF line(4 + (row.is_pinned ? 0 : node.depth * kIndent), std::min(room.top(), row.bottom() - height), 0,
                     height);
-  if (inputs_.layout.can_fold(row.node) && !(row.is_pinned && node.is_group())) {
-    const QPointF centre(line.left() + 7, line.center().y());
-    const QPolygonF chevron = inputs_.layout.is_folded(row.node) ? QPolygonF({{-2, -4}, {2, 0}, {-2, 4}})
-                                                                 : QPolygonF({{-4, -2}, {0, 2}, {4, -2}});
-    painter_.setPen(QPen(theme().faint_text, 1.5));
-    painter_.drawPolyline(chevron.translated(centre));
-  }
+  if (inputs_.layout.can_fold(row.node) && !(row.is_pinned && node.is_group()))
+    paint_chevron(painter_, {line.left() + 7, line.center().y()}, inputs_.layout.is_folded(row.node));
   const bool is_hovered = inputs_.hovered && inputs_.hovered->node == row.node && inputs_.hovered->top == row.top;
   const bool shows_pin = is_hovered || row.is_pinned;
   if (shows_pin) {
     paint_pin({inputs_.names_width - kPinWidth / 2.0, line.center().y()},
               inputs_.layout.is_pinned(row.node) ? theme().accent : theme().faint_text);
+  }
+  if (is_model) {
+    paint_tiers(row);
+    return painter_.restore();
   }
   if (node.is_group()) painter_.setFont(emphasised(painter_.font()));
   const QRectF text = line.adjusted(kFoldWidth, 0, inputs_.names_width - line.left() - (shows_pin ? kPinWidth : 4), 0);
@@ -105,6 +112,17 @@ void TimelinePainter::paint_name(const TimelineRow& row) {
                                                       row.is_pinned ? Qt::ElideMiddle : Qt::ElideRight,
                                                       static_cast<int>(text.width())));
   painter_.restore();
+}
+
+void TimelinePainter::paint_tiers(const TimelineRow& row) {
+  const std::span<const ModelLevel> levels = inputs_.layout.levels_of(row.node);
+  painter_.setPen(theme().faint_text);
+  for (int position = 0; position < std::ssize(levels); ++position) {
+    if (position > 0 && levels[position - 1].tier == levels[position].tier) continue;
+    painter_.drawText(QRectF(0, row.top_of_lane(position) - 1, inputs_.names_width - kPinWidth, row.lane_height),
+                      Qt::AlignRight | Qt::AlignVCenter,
+                      kModelTierNames.at(static_cast<size_t>(levels[position].tier)));
+  }
 }
 
 void TimelinePainter::paint_pin(const QPointF& centre, const QColor& colour) {
@@ -162,14 +180,52 @@ void TimelinePainter::paint_range(TimeRange range) {
   painter_.drawText(label, Qt::AlignCenter, length_in_words(range));
 }
 
-void TimelinePainter::paint_selected(const EventRef& event) {
-  const std::optional<RowLayout::Band> band = inputs_.layout.band_of(event.lane);
-  if (!band) return;
-  if (!band->is_pinned) painter_.setClipRect(plot_.adjusted(0, inputs_.layout.scrolling_top() - plot_.top(), 0, 0));
-  const double left = x_of(event.start);
-  painter_.setPen(QPen(theme().text, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+std::optional<RowLayout::Band> TimelinePainter::band_of(const Picked& picked) const {
+  const RowLayout& layout = inputs_.layout;
+  if (const auto* event = std::get_if<EventRef>(&picked)) return layout.band_of(event->lane);
+  if (const auto* gap = std::get_if<PickedGap>(&picked)) return layout.band_of(gap->node, 0);
+  const auto* part = std::get_if<PickedPart>(&picked);
+  if (part == nullptr)
+    return layout.band_of(
+        std::ranges::find(tree_.nodes, TrackNode::Kind::steps, &TrackNode::kind) - tree_.nodes.begin(), 0);
+  const std::span<const ModelLevel> levels = layout.levels_of(part->node);
+  const auto level = std::ranges::find(levels, part->part.level);
+  return level != levels.end() ? layout.band_of(part->node, static_cast<int>(level - levels.begin())) : std::nullopt;
+}
+
+QRectF TimelinePainter::paint_outline(const std::optional<RowLayout::Band>& band, TimeRange time,
+                                      const QColor& colour) {
+  if (!band) return {};
+  painter_.setClipRect(band->is_pinned ? plot_ : plot_.adjusted(0, inputs_.layout.scrolling_top() - plot_.top(), 0, 0));
+  const double left = x_of(time.from);
+  const QRectF outline(left - 1, band->top, std::max(1.0, x_of(time.to) - left) + 2, band->height - 1);
+  painter_.setPen(QPen(colour, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
   painter_.setBrush(Qt::NoBrush);
-  painter_.drawRect(QRectF(left - 1, band->top, std::max(1.0, x_of(event.end) - left) + 2, band->height - 1));
+  painter_.drawRect(outline);
+  return outline;
+}
+
+void TimelinePainter::paint_meeting(const Meeting& meeting) {
+  for (int64_t node = 0; node < std::ssize(tree_.nodes); ++node) {
+    const TrackNode& own = tree_.nodes[node];
+    const auto time = meeting.times.find(own.rank);
+    const bool is_drawn_here =
+        own.kind == TrackNode::Kind::device || (own.kind == TrackNode::Kind::rank && own.devices == 0);
+    if (!is_drawn_here || time == meeting.times.end()) continue;
+    const bool is_last = own.rank == meeting.last_rank;
+    const QRectF outline =
+        paint_outline(inputs_.layout.band_of(node, 0), time->second, is_last ? theme().highlight : theme().text);
+    if (outline.isEmpty() || outline.right() < plot_.left() || outline.left() > plot_.right()) continue;
+    const QString text = is_last ? QString("Rank %1 arrives last").arg(own.rank)
+                                 : "waits " + shown_duration(static_cast<double>(meeting.wait_ns(own.rank)));
+    QRectF label(0, 0, painter_.fontMetrics().horizontalAdvance(text) + 8, painter_.fontMetrics().height());
+    label.moveCenter(outline.center());
+    if (label.width() > outline.width()) label.moveRight(outline.left() - 3);
+    label.moveLeft(std::max<double>(label.left(), plot_.left()));
+    painter_.fillRect(label, is_last ? theme().highlight : theme().base);
+    painter_.setPen(is_last ? ink_on(theme().highlight) : theme().text);
+    painter_.drawText(label, Qt::AlignCenter, text);
+  }
 }
 
 void TimelinePainter::paint_arrow(const Arrow& arrow) {
@@ -183,7 +239,8 @@ void TimelinePainter::paint_arrow(const Arrow& arrow) {
   };
   const std::optional<QPointF> from = point_of(arrow.from_lane, arrow.from_ns);
   const std::optional<QPointF> to = point_of(arrow.to_lane, arrow.to_ns);
-  if (!from || !to) return;
+  if (!from || !to || std::max(from->x(), to->x()) < plot_.left() || std::min(from->x(), to->x()) > plot_.right())
+    return;
   const QPointF reach(std::clamp(std::abs(to->x() - from->x()) / 2, 24.0, 120.0), 0);
   QPainterPath curve(*from);
   curve.cubicTo(*from + reach, *to - reach, *to - QPointF(6, 0));

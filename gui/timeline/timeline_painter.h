@@ -20,6 +20,7 @@ struct PaintInputs {
   QSize size;
   std::optional<TimeRange> range;  // also while it is being dragged
   std::optional<TimelineRow> hovered;
+  const std::vector<Arrow>& waits;
 };
 
 // In the widget's coordinates.
@@ -41,7 +42,11 @@ class TimelinePainter {
   void paint_ruler();
   [[nodiscard]] QRectF label_of_range() const;
   void paint_range(TimeRange range);
-  void paint_selected(const EventRef& event);
+  void paint_tiers(const TimelineRow& row);
+  [[nodiscard]] std::optional<RowLayout::Band> band_of(const Picked& picked) const;
+  // Returns the outline, which is empty if the band is unknown.
+  QRectF paint_outline(const std::optional<RowLayout::Band>& band, TimeRange time, const QColor& colour);
+  void paint_meeting(const Meeting& meeting);
   void paint_arrow(const Arrow& arrow);
 
   QPainter& painter_;

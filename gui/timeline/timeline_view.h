@@ -17,14 +17,21 @@ class TimelineView : public QWidget {
 
   [[nodiscard]] ViewState& state() const { return state_; }
   [[nodiscard]] const RowLayout& rows() const { return rows_; }
-  [[nodiscard]] const Frame& frame() const { return frame_; }
-  [[nodiscard]] const Marks& marks() const { return marks_; }
+  [[nodiscard]] const Frame& frame() const { return pictures_.frame; }
+  [[nodiscard]] const Marks& marks() const { return pictures_.marks; }
+  [[nodiscard]] const Explanations& explanations() const { return pictures_.explanations; }
   // Its x counts from `names_width`.
   [[nodiscard]] Viewport viewport() const;
   [[nodiscard]] int names_width() const { return names_width_; }
   [[nodiscard]] int ruler_height() const { return fontMetrics().height() + 10; }
   [[nodiscard]] QScrollBar& scroll_bar() const { return *scroll_bar_; }
 
+  // What is drawn there; nothing outside the rows.
+  [[nodiscard]] std::optional<Spot> spot_at(const QPointF& point) const;
+  // Where the pointer is, from 0 to 1 across the view; the middle if it is elsewhere.
+  [[nodiscard]] double anchor() const;
+
+  void set_pointer(const std::optional<QPointF>& pointer) { pointer_ = pointer; }
   void set_names_width(int width);
   void change_rows(const std::function<void(RowLayout&)>& change);
   void set_hovered_row(const std::optional<TimelineRow>& row);
@@ -35,6 +42,9 @@ class TimelineView : public QWidget {
   void plot_moved(int left, int width);
   // The frame of the present view has been painted.
   void painted();
+  void explained();
+  // Over the row of this node, which may be unknown.
+  void menu_wanted(const QPoint& on_screen, int64_t node);
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -43,6 +53,8 @@ class TimelineView : public QWidget {
  private:
   void arrange();
   void ask_for_frame();
+  void show_frame(Frame frame);
+  void ask_for_explanations();
   void ask_for_marks(std::vector<Id> lanes);
   void scroll_to(Id lane);
 
@@ -50,12 +62,13 @@ class TimelineView : public QWidget {
   RowLayout rows_;
   QScrollBar* scroll_bar_;
   int names_width_;
-  Frame frame_;
-  Marks marks_;
+  Pictures pictures_;
   LabelCache labels_;
   bool is_frame_due_ = false;
   bool is_highlight_new_ = false;
   QTimer patience_;  // with a frame, before the last one is stretched in its place
+  QTimer rest_;      // of the view, before its events are read to explain them
+  std::optional<QPointF> pointer_;
   std::optional<TimelineRow> hovered_;
   std::optional<TimeRange> draft_range_;
 };

@@ -4,12 +4,14 @@
 
 #include "gui/state/text.h"
 #include "gui/state/theme.h"
+#include "gui/timeline/device_painter.h"
 
 namespace ridgeline::gui {
 namespace {
 
 constexpr double kNarrowestLabelled = 26;
 constexpr double kTextInset = 4;
+constexpr double kHeightOfPath = 3;
 // So that one short event in a pixel still shows.
 constexpr float kLeastOpacity = 0.55F;
 constexpr float kSparseCoverage = 0.1F;
@@ -60,17 +62,18 @@ void paint_bars(QPainter& painter, const std::vector<float>& values, const QRect
   painter.drawImage(area, image);
 }
 
-TrackPainter::TrackPainter(QPainter& painter, const ViewState& state, const Viewport& view, const Frame& frame,
-                           const Marks& marks, LabelCache& labels)
+TrackPainter::TrackPainter(QPainter& painter, const ViewState& state, const Viewport& view, const Pictures& pictures,
+                           LabelCache& labels)
     : painter_(painter),
       state_(state),
       tree_(state.document().outline().tree),
       view_(view),
-      frame_(frame),
-      marks_(marks),
+      frame_(pictures.frame),
+      marks_(pictures.marks),
+      explanations_(pictures.explanations),
       labels_(labels),
       text_height_(painter.fontMetrics().height()) {
-  for (const Look& look : frame.looks) {
+  for (const Look& look : frame_.looks) {
     const QColor& colour = colours_.emplace_back(colour_of(look));
     deep_colours_.push_back(colour.darker(theme().base.lightness() > colour.lightness() ? 125 : 100).rgb());
   }
@@ -78,6 +81,14 @@ TrackPainter::TrackPainter(QPainter& painter, const ViewState& state, const View
 
 QColor TrackPainter::colour_of(const Look& look) const {
   if (state_.highlight()) return look.is_highlighted ? theme().highlight : theme().dimmed;
+  switch (look.paint) {
+    case Look::Paint::communication: return gui::colour_of(Account::communication);
+    case Look::Paint::copy: return gui::colour_of(Account::copy);
+    case Look::Paint::waiting: return theme().dimmed;
+    case Look::Paint::pass: return theme().bands[0];
+    case Look::Paint::other_pass: return theme().bands[1];
+    case Look::Paint::by_name: break;
+  }
   if (state_.colouring() == Colouring::name) return colour_of_hue(look.hue);
   return look.bound ? gui::colour_of(*look.bound) : theme().dimmed;
 }
@@ -92,27 +103,56 @@ QRectF TrackPainter::area_of(int64_t from_ns, int64_t to_ns, double top, double 
   return {left, top, std::max(1.0, std::min<double>(view_.x_of(to_ns), view_.width + 2) - left), height};
 }
 
-void TrackPainter::paint(const TimelineRow& row, std::pair<int, int> lanes) {
+void TrackPainter::paint(const TimelineRow& row, const RowLayout& layout) {
   if (row.content == TimelineRow::Content::activity) paint_activity(row);
   if (row.content == TimelineRow::Content::counter) paint_counter(row);
-  for (int position = lanes.first; position < lanes.second; ++position) {
-    paint_lane(tree_.nodes[row.node].lanes[position], row.top_of_lane(position),
-               row.lane_height > 4 ? row.lane_height - 1 : row.lane_height);
+  if (row.content == TimelineRow::Content::model) paint_model(row, layout.levels_of(row.node));
+  if (row.content == TimelineRow::Content::steps) paint_steps(row);
+  const auto [first, past_last] = layout.visible_lanes(row);
+  for (int position = first; position < past_last; ++position) {
+    const Id lane = tree_.nodes[row.node].lanes[position];
+    const double top = row.top_of_lane(position);
+    const double height = row.lane_height > 4 ? row.lane_height - 1 : row.lane_height;
+    if (const auto found = frame_.lanes.find(lane); found != frame_.lanes.end())
+      paint_lane(found->second, lane, top, height);
+    paint_marks(explanations_.critical_path, lane, top + height - kHeightOfPath, kHeightOfPath + 1);
   }
 }
 
-void TrackPainter::paint_lane(Id lane, double top, double height) {
-  const auto found = frame_.lanes.find(lane);
-  if (found == frame_.lanes.end()) return;
-  paint_columns(found->second, top, height);
+void TrackPainter::paint_lane(const LanePicture& picture, Id lane, double top, double height) {
+  paint_columns(picture, top, height);
   const auto paint_boxes = [&](bool are_highlighted) {
-    for (const LanePicture::Box& box : found->second.boxes) {
+    for (const LanePicture::Box& box : picture.boxes) {
       if (frame_.looks[box.look].is_highlighted == are_highlighted) paint_box(box, top, height);
     }
   };
   paint_boxes(false);
-  paint_marks(lane, top, height);
+  paint_marks(marks_, lane, top, height);
   paint_boxes(true);
+}
+
+void TrackPainter::paint_model(const TimelineRow& row, std::span<const ModelLevel> levels) {
+  const auto model = frame_.models.find(row.node);
+  for (int position = 0; model != frame_.models.end() && position < std::ssize(levels); ++position) {
+    if (const auto found = model->second.find(levels[position]); found != model->second.end())
+      paint_lane(found->second, kUnknown, row.top_of_lane(position), row.lane_height - 1);
+  }
+}
+
+void TrackPainter::paint_steps(const TimelineRow& row) {
+  using enum StepBox::Tone;
+  for (const StepBox& box : frame_.steps) {
+    const QRectF area = area_of(box.time.from, box.time.to, row.top_of_lane(0), row.lane_height - 1);
+    painter_.fillRect(area, box.tone == between ? theme().grid : theme().bands.at(box.tone == other_step ? 1 : 0));
+    if (box.tone == warm_up) painter_.fillRect(area, QBrush(theme().base, Qt::BDiagPattern));
+    painter_.fillRect(QRectF(area.right() - 1, area.top(), 1, area.height()), theme().base);
+    const double room = area.right() - std::max(0.0, area.left()) - kTextInset;
+    const auto fits = [&](const std::string& label) {
+      return labels_.of(label, QWIDGETSIZE_MAX, painter_.font()).size().width() + 2 <= room;
+    };
+    if (const auto label = std::ranges::find_if(box.labels, fits); label != box.labels.end())
+      paint_label(*label, area, box.tone == between ? theme().faint_text : theme().text);
+  }
 }
 
 void TrackPainter::paint_columns(const LanePicture& picture, double top, double height) {
@@ -132,7 +172,7 @@ void TrackPainter::paint_columns(const LanePicture& picture, double top, double 
 
 void TrackPainter::paint_box(const LanePicture::Box& box, double top, double height) {
   const QColor& colour = colours_[box.look];
-  QRectF area = area_of(box.start, box.end, top, height);
+  const QRectF area = area_of(box.start, box.end, top, height);
   if (frame_.looks[box.look].is_mark) {
     const double x = area.left();
     painter_.save();
@@ -148,30 +188,55 @@ void TrackPainter::paint_box(const LanePicture::Box& box, double top, double hei
   // An edge rather than a gap, which would look like idle time.
   if (area.width() >= 4) painter_.fillRect(QRectF(area.right() - 1, top, 1, height), QColor(0, 0, 0, 60));
   if (area.width() < kNarrowestLabelled || height + 2 < text_height_) return;
-  area.setLeft(std::max(0.0, area.left()));
-  painter_.setPen(colour == theme().dimmed ? theme().faint_text : ink_on(colour));
-  painter_.drawStaticText(QPointF(std::round(area.left() + kTextInset), std::round(top + (height - text_height_) / 2)),
-                          labels_.of(frame_.looks[box.look].name, area.width() - kTextInset - 2, painter_.font()));
+  paint_label(frame_.looks[box.look].name, area, colour == theme().dimmed ? theme().faint_text : ink_on(colour));
 }
 
-void TrackPainter::paint_marks(Id lane, double top, double height) {
-  const auto found = marks_.find(lane);
-  if (found == marks_.end()) return;
-  for (const TimeRange& mark : found->second)
-    painter_.fillRect(area_of(mark.from, mark.to, top, height), theme().highlight);
+void TrackPainter::paint_label(const std::string& text, QRectF area, const QColor& ink) {
+  area.setLeft(std::max(0.0, area.left()));
+  painter_.setPen(ink);
+  painter_.drawStaticText(
+      QPointF(std::round(area.left() + kTextInset), std::round(area.top() + (area.height() - text_height_) / 2)),
+      labels_.of(text, area.width() - kTextInset - 2, painter_.font()));
+}
+
+void TrackPainter::paint_marks(const Marks& marks, Id lane, double top, double height) {
+  const auto found = marks.find(lane);
+  if (found == marks.end()) return;
+  for (const TimeRange& mark : found->second) {
+    if (mark.to >= view_.time.from && mark.from <= view_.time.to)
+      painter_.fillRect(area_of(mark.from, mark.to, top, height), theme().highlight);
+  }
+}
+
+void TrackPainter::paint_device(const TimelineRow& row, const Activity& activity) {
+  const QRectF area = area_of_frame(row.top + 3, row.height - 4);
+  const auto gaps = explanations_.gaps.find(row.node);
+  if (gaps == explanations_.gaps.end()) return paint_device_use(painter_, activity, area);
+  const auto causes_at = [&](int64_t time_ns) -> const GapPicture::Shares* {
+    const double x = explanations_.view.x_of(time_ns);
+    return x >= 0 && x < explanations_.view.width ? &gaps->second.causes[static_cast<size_t>(x)] : nullptr;
+  };
+  paint_device_use(painter_, activity, area, [&](int x) { return causes_at(frame_.view.time_at(x + 0.5)); });
+  for (const GapPicture::Caption& caption : gaps->second.captions) {
+    const QRectF gap = area_of(caption.time.from, caption.time.to, area.top(), area.height());
+    const GapPicture::Shares* behind = causes_at(std::midpoint(caption.time.from, caption.time.to));
+    if (gap.width() < kNarrowestLabelled || gap.right() < 0 || behind == nullptr) continue;
+    paint_label(caption.text, gap,
+                ink_on(gui::colour_of(static_cast<IdleCause>(std::ranges::max_element(*behind) - behind->begin()))));
+  }
 }
 
 void TrackPainter::paint_activity(const TimelineRow& row) {
   const TrackNode& node = tree_.nodes[row.node];
   if (const auto found = frame_.activities.find(row.node); found != frame_.activities.end()) {
-    const bool is_on_device = node.devices > 0 || node.kind == TrackNode::Kind::stream;
-    paint_bars(painter_, found->second, area_of_frame(row.top + 3, row.height - 4),
-               state_.highlight()                                      ? theme().dimmed
-               : is_on_device && state_.colouring() == Colouring::name ? theme().device
-                                                                       : theme().host);
+    node.devices > 0 ? paint_device(row, found->second)
+                     : paint_bars(painter_, found->second.busy, area_of_frame(row.top + 3, row.height - 4),
+                                  state_.highlight() ? theme().dimmed : theme().host);
   }
   if (!row.is_folded) return;
-  for (const Id lane : node.lanes) paint_marks(lane, row.bottom() - 6, 5);
+  for (const Id lane : node.lanes) {
+    for (const Marks* marks : {&marks_, &explanations_.critical_path}) paint_marks(*marks, lane, row.bottom() - 6, 5);
+  }
 }
 
 void TrackPainter::paint_counter(const TimelineRow& row) {

@@ -1,5 +1,8 @@
 #include "gui/window/main_window.h"
 
+#include <QApplication>
+#include <QBuffer>
+#include <QClipboard>
 #include <QDropEvent>
 #include <QFileDialog>
 #include <QMimeData>
@@ -10,6 +13,7 @@
 #include "analyzer/base/error.h"
 #include "analyzer/export/chrome.h"
 #include "gui/window/menus.h"
+#include "gui/window/sharing.h"
 
 namespace ridgeline::gui {
 namespace {
@@ -88,6 +92,7 @@ void MainWindow::show_trace(OpenTrace trace, const std::function<void(TraceView&
   connect(exporting_->cancel_button(), &QPushButton::clicked, &document.worker(Purpose::saving), &Worker::cancel);
   connect(view_, &TraceView::csv_wanted, this, &MainWindow::ask_where_to_save_csv, Qt::QueuedConnection);
   connect(view_, &TraceView::baseline_wanted, this, &MainWindow::ask_for_baseline, Qt::QueuedConnection);
+  connect(view_, &TraceView::menu_wanted, this, &MainWindow::menu_wanted);
   if (prepare) prepare(*view_);
   pages_->setCurrentIndex(pages_->addWidget(view_));
   view_->setFocus();
@@ -186,6 +191,37 @@ void MainWindow::ask_where_to_save_csv() {
   }
 }
 
+void MainWindow::ask_where_to_save_picture() {
+  const QPixmap picture = view_->grab();
+  const std::optional<fs::path> file = ask_where_to_save("Save a picture", ".view.png", "Pictures (*.png)");
+  if (!file) return;
+  try {
+    save_picture(picture, *file);
+    messages_->show_lines(Banner::Tone::note, {shown("Saved " + file->string() + ".")});
+  } catch (const std::exception& error) {
+    show_error(shown(message_of(error)));
+  }
+}
+
+void MainWindow::copy_command() {
+  const std::string command = command_for(*view_);
+  QApplication::clipboard()->setText(QString::fromStdString(command));
+  messages_->show_lines(Banner::Tone::note, {shown("Copied: " + command)});
+}
+
+void MainWindow::open_source() {
+  const std::shared_ptr<const Details>& details = view_->state().details();
+  if (!details || !details->source)
+    return show_error(
+        "there is no source to open. Select something that has a line, and put its file where it was or beside the "
+        "trace.");
+  try {
+    open_in_editor(*details->source);
+  } catch (const Error& error) {
+    show_error(shown(error.what()));
+  }
+}
+
 bool MainWindow::is_exporting() const {
   return view_ != nullptr && view_->document().worker(Purpose::saving).is_busy();
 }
@@ -212,6 +248,12 @@ void MainWindow::dropEvent(QDropEvent* event) {
   event->setDropAction(Qt::CopyAction);
   if (urls.size() != 1) return show_error("one trace opens at a time. For the ranks of a job, drop their folder.");
   open(path_of(urls[0].toLocalFile()));
+}
+
+void save_picture(const QPixmap& picture, const fs::path& file) {
+  QBuffer png;
+  picture.save(&png, "PNG");
+  write_whole_file(file, png.data().toStdString());
 }
 
 }  // namespace ridgeline::gui

@@ -31,10 +31,14 @@ class MainWindow : public QMainWindow {
   void ask_for_baseline();
   void ask_where_to_export(bool only_selection);
   void ask_where_to_save_csv();
+  void ask_where_to_save_picture();
+  void copy_command();
+  void open_source();
   static QStringList recent_files();
 
  Q_SIGNALS:
   void trace_changed(bool is_open);
+  void menu_wanted(const QPoint& on_screen);
   void failed(const QString& message);
 
  protected:
@@ -59,5 +63,8 @@ class MainWindow : public QMainWindow {
   TraceView* view_ = nullptr;
   Worker opener_;
 };
+
+// As a PNG file, whole or not at all.
+void save_picture(const QPixmap& picture, const fs::path& file);
 
 }  // namespace ridgeline::gui

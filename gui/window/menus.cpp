@@ -19,8 +19,10 @@ constexpr auto kGestures = std::to_array<std::pair<const char*, const char*>>({
     {"Wheel, W, S", "Zoom at the pointer"},
     {"Drag, A, D", "Pan"},
     {"Shift+wheel, Up, Down", "Scroll the tracks"},
-    {"Click", "Select an event"},
-    {"Double-click", "Fit an event"},
+    {"Click", "Select an event, a step, a module or a gap"},
+    {"Double-click", "Fit it"},
+    {"Ctrl+click a step", "Compare it with the selected step"},
+    {"Right-click", "What can be done here"},
     {"Left, Right", "The event beside the selected one"},
     {"Shift+drag, right-drag", "Measure a range; so does dragging the ruler"},
     {"Click a track's name", "Fold it, or pin it by the pin"},
@@ -61,7 +63,11 @@ void show_shortcuts(MainWindow& window) {
 
 class MenuBuilder {
  public:
-  explicit MenuBuilder(MainWindow& window) : window_(window) {}
+  explicit MenuBuilder(MainWindow& window) : window_(window), context_menu_(new QMenu(&window)) {
+    QObject::connect(&window, &MainWindow::menu_wanted, context_menu_,
+                     [menu = context_menu_](const QPoint& point) { menu->popup(point); });
+    QObject::connect(&window, &MainWindow::trace_changed, context_menu_, &QMenu::close);
+  }
 
   void add_file_menu() {
     menu_ = window_.menuBar()->addMenu("&File");
@@ -83,6 +89,10 @@ class MenuBuilder {
                   [&window = window_](TraceView&) { window.ask_where_to_export(true); });
     add_for_trace("Save the table as &CSV...", QKeySequence("Ctrl+S"),
                   [&window = window_](TraceView&) { window.ask_where_to_save_csv(); });
+    for_context_menu(add_for_trace("Save a &picture...", QKeySequence("Ctrl+P"),
+                                   [&window = window_](TraceView&) { window.ask_where_to_save_picture(); }));
+    for_context_menu(add_for_trace("Copy the co&mmand for this view", QKeySequence("Ctrl+Shift+C"),
+                                   [&window = window_](TraceView&) { window.copy_command(); }));
     menu_->addSeparator();
     add_for_trace("Close the &trace", QKeySequence("Ctrl+W"),
                   [&window = window_](TraceView&) { window.close_trace(); });
@@ -99,15 +109,29 @@ class MenuBuilder {
       const std::optional<TimeRange> time = view.state().selected_time();
       time ? view.state().navigation().fit(*time) : view.state().navigation().fit_whole();
     });
+    add_for_trace("Previous step", QKeySequence("["),
+                  [](TraceView& view) { view.state().go_to_step(Order::backward); });
+    add_for_trace("Next step", QKeySequence("]"), [](TraceView& view) { view.state().go_to_step(Order::forward); });
+    menu_->addSeparator();
+    add_link("Go to the p&arent", QKeySequence("Alt+Up"), &Details::parent);
+    add_link("Go to the c&hild", QKeySequence("Alt+Down"), &Details::child);
+    add_link("Go to the &launch or its work", QKeySequence("L"), &Details::launch_or_work);
+    for_context_menu(add_for_trace("Open the source in an &editor", QKeySequence("E"),
+                                   [&window = window_](TraceView&) { window.open_source(); }),
+                     [](TraceView& view) { return view.state().details() && view.state().details()->source; });
+    for_context_menu(
+        add_for_trace("List the &row's events by duration", QKeySequence("R"), &TraceView::list_events_of_row),
+        &TraceView::has_row_to_list);
+    context_menu_->addSeparator();
     menu_->addSeparator();
     add_for_trace("&Search", QKeySequence("Ctrl+F"), [](TraceView& view) { view.bar().begin_search(); });
     add_for_trace("&Next match", QKeySequence("F3"), [](TraceView& view) { view.state().go_to_match(Order::forward); });
     add_for_trace("&Previous match", QKeySequence("Shift+F3"),
                   [](TraceView& view) { view.state().go_to_match(Order::backward); });
     menu_->addSeparator();
-    add_for_trace("&Measure the selected event", QKeySequence("M"), [](TraceView& view) {
-      const std::optional<EventRef>& event = view.state().selected();
-      if (event && event->start < event->end) view.state().set_range(TimeRange{event->start, event->end});
+    add_for_trace("&Measure the selection", QKeySequence("M"), [](TraceView& view) {
+      const std::optional<Picked>& picked = view.state().picked();
+      if (picked && length_of(time_of(*picked)) > 0) view.state().set_range(time_of(*picked));
     });
     add_for_trace("&Clear the selection", QKeySequence("Esc"), [](TraceView& view) {
       view.state().clear();
@@ -133,6 +157,9 @@ class MenuBuilder {
     add_for_trace("Colour by name or by &bound", QKeySequence("B"), [](TraceView& view) {
       view.state().set_colouring(view.state().colouring() == Colouring::name ? Colouring::bound : Colouring::name);
     });
+    for_context_menu(add_for_trace("Show or hide the critical &path", QKeySequence("P"), [](TraceView& view) {
+      view.state().show_critical_path(!view.state().shows_critical_path());
+    }));
     menu_->addSeparator();
     auto* themes = new QActionGroup(menu_);
     for (int choice = 0; const char* name : {"&System theme", "&Light theme", "&Dark theme"}) {
@@ -158,13 +185,37 @@ class MenuBuilder {
     return action;
   }
 
-  void add_for_trace(const QString& text, const QKeySequence& keys, const std::function<void(TraceView&)>& act) {
+  QAction* add_for_trace(const QString& text, const QKeySequence& keys, const std::function<void(TraceView&)>& act) {
     QAction* action = add(text, keys, [&window = window_, act] { act(*window.view()); });
     action->setEnabled(false);
     QObject::connect(&window_, &MainWindow::trace_changed, action, &QAction::setEnabled);
+    return action;
+  }
+
+  // There it is greyed unless it applies. What was clicked is still being read when the menu opens.
+  void for_context_menu(QAction* action, const std::function<bool(TraceView&)>& applies = {}) {
+    QAction* twin =
+        context_menu_->addAction(action->text() + "\t" + action->shortcut().toString(), action, &QAction::trigger);
+    if (!applies) return;
+    const auto update = [&window = window_, twin, applies] { twin->setEnabled(applies(*window.view())); };
+    QObject::connect(context_menu_, &QMenu::aboutToShow, twin, update);
+    QObject::connect(&window_, &MainWindow::trace_changed, twin, [&window = window_, twin, update](bool is_open) {
+      if (is_open) QObject::connect(&window.view()->state(), &ViewState::details_changed, twin, update);
+    });
+  }
+
+  void add_link(const QString& text, const QKeySequence& keys, std::optional<EventRef> Details::* link) {
+    const auto target = [link](TraceView& view) {
+      return view.state().details() ? (*view.state().details()).*link : std::nullopt;
+    };
+    const auto follow = [target](TraceView& view) {
+      if (const std::optional<EventRef> event = target(view)) view.state().go_to(*event);
+    };
+    for_context_menu(add_for_trace(text, keys, follow), [target](TraceView& view) { return target(view).has_value(); });
   }
 
   MainWindow& window_;
+  QMenu* context_menu_;
   QMenu* menu_ = nullptr;
 };
 

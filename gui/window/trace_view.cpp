@@ -2,14 +2,12 @@
 
 #include <QBoxLayout>
 #include <QSettings>
-#include <QToolButton>
 
 #include "analyzer/reports/registry.h"
 #include "analyzer/table/for_people.h"
-#include "analyzer/timeline/ruler.h"
-#include "gui/panes/details_view.h"
-#include "gui/panes/histogram_view.h"
 #include "gui/state/text.h"
+#include "gui/timeline/flight_keys.h"
+#include "gui/timeline/legend_strip.h"
 #include "gui/timeline/overview_strip.h"
 #include "gui/timeline/timeline_input.h"
 #include "gui/window/banner.h"
@@ -17,8 +15,7 @@
 namespace ridgeline::gui {
 namespace {
 
-constexpr double kUsualShareOfPanes = 0.4;
-constexpr double kLargeShareOfPanes = 0.58;
+constexpr double kUsualShareOfPanes = 0.44;
 
 QVBoxLayout* stack_in(QWidget* parent, std::initializer_list<QWidget*> widgets) {
   auto* layout = new QVBoxLayout(parent);
@@ -41,35 +38,20 @@ Banner* banner_of(std::vector<Warning> warnings, QWidget* parent) {
 }  // namespace
 
 TraceView::TraceView(OpenTrace trace, Declarations declared) : document_(std::move(trace), std::move(declared)) {
-  auto* histogram = new HistogramView(state_);
-  for (const ReportKind& kind : report_kinds()) {
-    auto* each = new ReportPane(kind, state_);
-    tabs_->addTab(each, kind.title);
-    connect(each, &ReportPane::row_changed, histogram, &HistogramView::show_row);
-    connect(each, &ReportPane::csv_wanted, this, &TraceView::csv_wanted);
-    connect(each, &ReportPane::baseline_wanted, this, &TraceView::baseline_wanted);
-  }
-  tabs_->setDocumentMode(true);
-  tabs_->setCornerWidget(make_range_control());
-  auto* inspector = new QWidget;
-  stack_in(inspector, {histogram, new DetailsView(state_)});
-  columns_->addWidget(tabs_);
-  columns_->addWidget(inspector);
-  columns_->setSizes({7300, 2700});
   rows_->addWidget(make_timeline());
-  rows_->addWidget(columns_);
+  rows_->addWidget(make_panes());
   rows_->setCollapsible(0, false);
   give_panes(kUsualShareOfPanes);
   stack_in(this, {banner_of(document_.outline().header.warnings, this), bar_, rows_});
   setFocusProxy(timeline_);
   restore_layout();
-  connect(rows_, &QSplitter::splitterMoved, this, [this] { is_split_by_hand_ = true; });
-  connect(tabs_, &QTabWidget::currentChanged, this, [this] {
-    // A chart needs more height than a table.
-    if (isVisible() && pane().objectName() == "roofline" && !is_split_by_hand_) give_panes(kLargeShareOfPanes);
+  connect(rows_, &QSplitter::splitterMoved, this, [this] {
+    is_split_by_hand_ = true;
+    columns_->setVisible(shows_panes());
   });
+  connect(&state_, &ViewState::comparison_wanted, this, [this] { show_pane("diff"); });
   const auto uncover_panes = [this] {
-    if (rows_->sizes()[1] == 0 && (state_.selected() || state_.range())) give_panes(kUsualShareOfPanes);
+    if (!shows_panes() && isVisible() && (state_.picked() || state_.range())) give_panes(kUsualShareOfPanes);
   };
   connect(&state_, &ViewState::selection_changed, this, uncover_panes);
   connect(&state_, &ViewState::range_changed, this, uncover_panes);
@@ -85,61 +67,101 @@ QWidget* TraceView::make_timeline() {
   auto* overview = new OverviewStrip(state_);
   connect(timeline_, &TimelineView::plot_moved, overview, &OverviewStrip::set_plot);
   new TimelineInput(timeline_);
-  auto* both = new QWidget;
-  stack_in(both, {overview, timeline_});
-  return both;
+  new FlightKeys(timeline_);
+  connect(timeline_, &TimelineView::menu_wanted, this, [this](const QPoint& on_screen, int64_t node) {
+    row_of_menu_ = node;
+    Q_EMIT menu_wanted(on_screen);
+  });
+  auto* all = new QWidget;
+  stack_in(all, {overview, timeline_})->addWidget(new LegendStrip(*timeline_));
+  return all;
 }
 
-QWidget* TraceView::make_range_control() {
-  auto* button = new QToolButton;
-  button->setObjectName("range");
-  button->setAutoRaise(true);
-  const auto describe = [this, button] {
-    const std::optional<TimeRange>& range = state_.range();
-    button->setEnabled(range.has_value());
-    button->setText(range ? shown("Range of " + exact_duration(range->to - range->from)) + "  ✕" : "Whole run");
-    button->setToolTip(range ? shown("From " + exact_duration(range->from) + " to " + exact_duration(range->to) +
-                                     ". Click for the whole run.")
-                             : "Drag along the ruler to see the tables of a range.");
-  };
-  describe();
-  connect(&state_, &ViewState::range_changed, button, describe);
-  connect(button, &QToolButton::clicked, this, [this] { state_.set_range(std::nullopt); });
-  return button;
+// The tabs span the window, so that nothing that comes and goes below moves them.
+QWidget* TraceView::make_panes() {
+  for (const ReportKind& kind : report_kinds()) {
+    auto* each = new ReportPane(kind, state_);
+    panes_->addWidget(each);
+    tabs_->setTabToolTip(tabs_->addTab(kind.title), as_tooltip(kind.help));
+    connect(each, &ReportPane::row_chosen, durations_, &DurationsView::show_events);
+    connect(each, &ReportPane::csv_wanted, this, &TraceView::csv_wanted);
+    connect(each, &ReportPane::baseline_wanted, this, &TraceView::baseline_wanted);
+  }
+  connect(tabs_, &QTabBar::currentChanged, this, [this](int index) {
+    const bool was_critical = pane().objectName() == "critical";
+    panes_->setCurrentIndex(index);
+    if (was_critical || pane().objectName() == "critical") state_.show_critical_path(!was_critical);
+  });
+  for (QWidget* column : std::initializer_list<QWidget*>{panes_, durations_, details_}) {
+    column->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    columns_->addWidget(column);
+  }
+  connect(&state_, &ViewState::selection_changed, this, &TraceView::fold_what_is_empty);
+  connect(durations_, &DurationsView::filled_or_emptied, this, &TraceView::fold_what_is_empty);
+  durations_->hide();
+  details_->hide();
+  auto* all = new QWidget;
+  stack_in(all, {tabs_, columns_});
+  return all;
+}
+
+void TraceView::fold_what_is_empty() {
+  constexpr int kLettersOfDurations = 38;
+  constexpr int kLettersOfDetails = 76;
+  if (durations_->isHidden() == durations_->is_empty() && details_->isHidden() == !state_.picked()) return;
+  durations_->setVisible(!durations_->is_empty());
+  details_->setVisible(state_.picked().has_value());
+  const int letter = fontMetrics().horizontalAdvance('n');
+  const int durations = durations_->is_empty() ? 0 : std::min(kLettersOfDurations * letter, width() / 5);
+  const int details = state_.picked() ? std::clamp(kLettersOfDetails * letter, width() / 3, 2 * width() / 5) : 0;
+  columns_->setSizes({width() - durations - details, durations, details});
+}
+
+const TrackNode* TraceView::row_to_list() const {
+  const TrackTree& tree = document_.outline().tree;
+  const int64_t node =
+      known(row_of_menu_) || !state_.selected() ? row_of_menu_ : tree.places.at(state_.selected()->lane).node;
+  const bool has_events =
+      known(node) && !tree.nodes[node].lanes.empty() && tree.nodes[node].kind != TrackNode::Kind::counter;
+  return has_events ? &tree.nodes[node] : nullptr;
+}
+
+void TraceView::list_events_of_row() {
+  const TrackNode* row = row_to_list();
+  if (row == nullptr) return;
+  const auto events = std::make_shared<Wanted>();
+  events->lanes = row->lanes;
+  durations_->show_events(events, shown(row->name));
+  if (!shows_panes()) give_panes(kUsualShareOfPanes);
 }
 
 void TraceView::give_panes(double share) {
   rows_->setSizes({static_cast<int>(10'000 * (1 - share)), static_cast<int>(10'000 * share)});
+  // A pane that cannot be seen must not work out its report.
+  columns_->setVisible(share > 0);
 }
 
-void TraceView::show_pane(const QString& name, bool enlarges) {
+void TraceView::show_pane(const QString& name) {
   if (name == "timeline") {
     give_panes(0);
     return timeline_->setFocus();
   }
-  if (auto* wanted = tabs_->findChild<ReportPane*>(name)) tabs_->setCurrentWidget(wanted);
-  if (enlarges || (isVisible() && rows_->sizes()[1] == 0))
-    give_panes(enlarges ? kLargeShareOfPanes : kUsualShareOfPanes);
+  if (auto* wanted = panes_->findChild<ReportPane*>(name)) tabs_->setCurrentIndex(panes_->indexOf(wanted));
+  if (isVisible() && !shows_panes()) give_panes(kUsualShareOfPanes);
 }
 
 void TraceView::save_layout() const {
   QSettings settings;
   if (is_split_by_hand_) settings.setValue("layout/rows", rows_->saveState());
-  settings.setValue("layout/columns", columns_->saveState());
-  settings.setValue("layout/pane", pane().objectName());
   settings.setValue("layout/names_width", timeline_->names_width());
 }
 
 void TraceView::restore_layout() {
   const QSettings settings;
   rows_->restoreState(settings.value("layout/rows").toByteArray());
-  columns_->restoreState(settings.value("layout/columns").toByteArray());
-  show_pane(settings.value("layout/pane", "summary").toString());
   // Without GPU work the summary has nothing to say.
   const Header& header = document_.outline().header;
-  if (header.devices.empty() && pane().objectName() == "summary") {
-    show_pane(header.has_operators() ? "ops" : "timeline");
-  }
+  if (header.devices.empty()) show_pane(header.has_operators() ? "ops" : "timeline");
   timeline_->set_names_width(settings.value("layout/names_width", timeline_->names_width()).toInt());
 }
 

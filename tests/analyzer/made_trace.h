@@ -71,6 +71,23 @@ class MadeTrace {
                   .payload = CounterEvent{value}});
   }
 
+  // A sample of the process's first thread, in a function at line 7 of data.py. Without one, it waits for others.
+  void host_sample(const std::string& function, int64_t start, int64_t end) {
+    const bool waits = function.empty();
+    const Label label{
+        .kind = SliceKind::sample,
+        .role = waits ? CallRole::wait : CallRole::other,
+        .name = writer().text(waits ? "poll" : function),
+        .category = writer().text(waits ? "blocked" : "running"),
+        .site = waits ? kUnknown : writer().site({"data.py", 7, "", "data.py(7): " + function + ";train.py(2): main"})};
+    SliceEvent slice{.end = end};
+    slice.set_label(writer().label(label), label);
+    const int64_t pid = writer().header().processes[process_].pid;
+    ingest_->add({.start = start,
+                  .track = writer().track({.kind = TrackKind::samples, .process = process_, .number = pid}),
+                  .payload = slice});
+  }
+
   // The first call finishes the trace.
   const Trace& trace() {
     if (ingest_ != nullptr) {

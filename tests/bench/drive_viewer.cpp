@@ -1,5 +1,6 @@
 // Opens a trace in the real window, zooms and pans it, and prints the milliseconds that each frame took, from the input
-// to the end of its painting. The first line is for the opening. Usage: drive_viewer TRACE
+// to the end of its painting. The first two lines are for the opening: of the timeline, and of the summary too.
+// Usage: drive_viewer TRACE
 #include <QApplication>
 #include <QWheelEvent>
 #include <cstdio>
@@ -30,13 +31,20 @@ void turn_wheel(TimelineView& timeline, double anchor, QPoint angle) {
   print_since(timer);
 }
 
+void wait_for(const MainWindow& window) {
+  while (window.is_busy()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+}
+
 // From the whole run down to single launches and out again, each time somewhere else.
-void dive(TimelineView& timeline, double anchor) {
+// It rests now and then, so that the gaps are explained and their memory counts.
+void dive(MainWindow& window, double anchor) {
+  TimelineView& timeline = window.view()->timeline();
   int notches = 0;
   for (; timeline.state().navigation().span_ns() > kDeepestViewNs; ++notches) {
     turn_wheel(timeline, anchor, {0, 120});
     for (int pan = 0; notches % 4 == 3 && pan < kPansAtEachDepth; ++pan)
       turn_wheel(timeline, anchor, {anchor < 0.5 ? -360 : 360, 0});
+    if (notches % 4 == 1) wait_for(window);
   }
   while (notches-- >= 0) turn_wheel(timeline, 1 - anchor, {0, -120});
 }
@@ -55,9 +63,19 @@ int main(int argc, char** argv) {
   window.resize(1920, 1080);
   window.open(argv[1]);
   window.show();
-  while (window.is_busy()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  const auto lacks_timeline = [&] {
+    return window.view() == nullptr || window.view()->timeline().explanations().gaps.empty();
+  };
+  while (window.is_busy() && lacks_timeline()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   if (window.view() == nullptr) return 2;
   window.repaint();
   print_since(timer);
-  for (int i = 0; i < kDives; ++i) dive(window.view()->timeline(), (i + 0.5) / kDives);
+  wait_for(window);
+  window.repaint();
+  print_since(timer);
+  for (int i = 0; i < kDives; ++i) {
+    window.view()->state().navigation().fit_whole();
+    wait_for(window);
+    dive(window, (i + 0.5) / kDives);
+  }
 }

@@ -1,4 +1,5 @@
 // Writes a made-up training run of any length through the real ingest. Usage: make_trace FILE.profdb EVENTS
+// [SHAPES]. With SHAPES, the batches differ in length, so that the operators have about so many distinct shapes.
 #include <fmt/format.h>
 
 #include <random>
@@ -15,7 +16,10 @@ constexpr std::array kOperators{"aten::add", "aten::mm", "aten::gelu", "aten::mu
 // About 4,500 events a step, on two threads, two streams and a memory track.
 class TrainingRun {
  public:
-  explicit TrainingRun(Ingest& ingest) : ingest_(ingest), writer_(ingest.writer()) {
+  TrainingRun(Ingest& ingest, int64_t shapes)
+      : ingest_(ingest),
+        writer_(ingest.writer()),
+        lengths_(std::max<int64_t>(1, shapes / (kLayers * std::ssize(kOperators)))) {
     ingest.add_format("recording");
     const Id process = writer_.process({.source = writer_.source({"host"}), .pid = 1, .name = "python"});
     const Id device = writer_.device({.source = 0,
@@ -32,7 +36,8 @@ class TrainingRun {
   }
 
   void add_steps(int64_t events) {
-    while (events_ < events) {
+    for (int64_t step = 0; events_ < events; ++step) {
+      padding_ = step % lengths_;
       around(main_, SliceKind::range, "step", [&] {
         around(main_, SliceKind::range, "load", [&] { now_ += about(4'000'000); });
         launch(main_, transfers_, {WorkKind::memcpy, writer_.text("Memcpy HtoD"), Direction::htod, MemoryKind::pinned},
@@ -54,8 +59,8 @@ class TrainingRun {
   }
 
   void around(Id thread, SliceKind kind, const std::string& name, const std::function<void()>& inside,
-              const std::string& tensors = {}) {
-    const Label label{.kind = kind, .name = writer_.text(name), .tensors = writer_.text(tensors)};
+              const std::string& tensors = {}, Id site = kUnknown) {
+    const Label label{.kind = kind, .name = writer_.text(name), .tensors = writer_.text(tensors), .site = site};
     const int64_t start = now_;
     now_ += about(1500);
     inside();
@@ -83,7 +88,15 @@ class TrainingRun {
     for (int layer = 0; layer < kLayers; ++layer) {
       const int size = 128 * (1 + layer % kSizes);
       around(thread, SliceKind::range, fmt::format("layer {}", layer), [&] {
-        for (const char* name : kOperators) add_operator(thread, name, size);
+        const auto add_operators = [&] {
+          for (int i = 0; const char* name : kOperators) {
+            const Site site{"model.py", 10 + i, fmt::format("Model.layers.{}.{}", layer, i < 3 ? "attention" : "mlp")};
+            add_operator(thread, name, size, lengths_ > 1 ? padding_ * kLayers + layer : 0, writer_.site(site));
+            ++i;
+          }
+        };
+        sign > 0 ? add_operators()
+                 : around(thread, SliceKind::op, "autograd::engine::evaluate_function: LayerBackward", add_operators);
         add({.start = now_,
              .track = memory_,
              .payload = MemoryEvent{.bytes = sign * size * size, .address = layer, .context = 0}});
@@ -91,9 +104,9 @@ class TrainingRun {
     }
   }
 
-  void add_operator(Id thread, const std::string& name, int size) {
+  void add_operator(Id thread, const std::string& name, int size, int64_t more_rows, Id site) {
     const std::string tensors =
-        fmt::format(R"({{"Input Dims":[[{0},{0}],[{0},{0}]],"Input type":["float","float"]}})", size);
+        fmt::format(R"({{"Input Dims":[[{0},{1}],[{1},{1}]],"Input type":["float","float"]}})", size + more_rows, size);
     around(
         thread, SliceKind::op, name,
         [&] {
@@ -103,11 +116,13 @@ class TrainingRun {
                   .shape = {{size, 1, 1}, {256, 1, 1}}},
                  2000 + size * size / (name.ends_with("mm") ? 16 : 128));
         },
-        tensors);
+        tensors, site);
   }
 
   Ingest& ingest_;
   TraceWriter& writer_;
+  int64_t lengths_;
+  int64_t padding_ = 0;
   Id main_, autograd_, compute_, transfers_, memory_;
   int64_t now_ = 0;
   int64_t device_free_ = 0;
@@ -121,11 +136,11 @@ class TrainingRun {
 
 int main(int argc, char** argv) try {
   using namespace ridgeline;
-  if (argc != 3) throw std::runtime_error("usage: make_trace FILE.profdb EVENTS");
+  if (argc != 3 && argc != 4) throw std::runtime_error("usage: make_trace FILE.profdb EVENTS [SHAPES]");
   const StagedFile file(argv[1]);
   {
     Ingest ingest(file.path(), {});
-    TrainingRun(ingest).add_steps(std::stoll(argv[2]));
+    TrainingRun(ingest, argc == 4 ? std::stoll(argv[3]) : 1).add_steps(std::stoll(argv[2]));
     ingest.finish();
   }
   file.publish();

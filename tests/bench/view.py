@@ -1,8 +1,9 @@
-"""The viewer and the reports on 50 million events against a thousandth of that, in interleaved rounds.
+"""The viewer and the reports on 50 million events against a thousandth of that, in interleaved rounds. A third
+trace is as long, and its operators have 200,000 distinct shapes.
 
 Usage: tests/bench/view.py FOLDER [ROUNDS]
 
-The traces are made in FOLDER, about 3 GB, unless they are there.
+The traces are made in FOLDER, about 10 GB, unless they are there.
 """
 
 import os
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from harness import BUILD, PROF_ANALYZE
 
-EVENTS = (50_000, 50_000_000)
+TRACES = {"short": (50_000, 1), "long": (50_000_000, 1), "varied": (50_000_000, 200_000)}  # events and shapes
 
 
 def forget(trace):
@@ -29,10 +30,11 @@ def drive(trace):
         environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": home, "XDG_RUNTIME_DIR": home}
         environment["QT_LOGGING_RULES"] = "default.warning=false"
         with subprocess.Popen([BUILD / "tests/drive_viewer", trace], stdout=subprocess.PIPE, env=environment) as viewer:
-            first, *frames = map(float, viewer.stdout)
+            first, with_summary, *frames = map(float, viewer.stdout)
             usage = os.wait4(viewer.pid, 0)[2]
     return {
         "first full frame, ms": first,
+        "the same with the summary, ms": with_summary,
         "median frame, ms": statistics.median(frames),
         "99th-percentile frame, ms": statistics.quantiles(frames, n=100)[98],
         "frames": len(frames),
@@ -51,14 +53,14 @@ def measure(trace):
 
 
 def main(folder, rounds="5"):
-    traces = [Path(folder) / f"{events}.profdb" for events in EVENTS]
-    for trace in traces:
+    traces = [Path(folder) / f"{name}.profdb" for name in TRACES]
+    for trace, sizes in zip(traces, TRACES.values(), strict=True):
         if not trace.exists():
-            subprocess.run([BUILD / "tests/make_trace", trace, trace.stem], check=True)
+            subprocess.run([BUILD / "tests/make_trace", trace, *map(str, sizes)], check=True)
     results = [[measure(trace) for trace in traces] for _ in range(int(rounds))]
     for name in results[0][0]:
-        small, large = (statistics.median(pair[side][name] for pair in results) for side in (0, 1))
-        print(f"{name:36} {small:8.1f} {large:8.1f}  x{large / small:.2f}")
+        short, *others = (statistics.median(each[side][name] for each in results) for side in range(len(traces)))
+        print(f"{name:40} {short:8.1f}", *(f"{figure:8.1f} x{figure / short:<6.2f}" for figure in others))
 
 
 if __name__ == "__main__":

@@ -97,6 +97,16 @@ def test_two_ranges_of_one_trace():
     assert (report["totals"]["before_ns"], report["totals"]["after_ns"]) == (200_000, 150_000)
 
 
+def test_two_steps_of_one_trace():
+    made = MadeSteps()
+    for step in range(1, 9):
+        with made.range(f"ProfilerStep#{step}"):
+            made.kernel("a", 100 + step)
+            made.wait()
+    totals = made.trace().report("diff", "--before", "steps=3", "--after", "steps=6:8")["totals"]
+    assert (totals["before_ns"], totals["after_ns"], totals["after_steps"]) == (103_000, 107_000, 3)
+
+
 def test_runs_without_steps_compare_per_call():
     files = []
     for lengths in ([100, 100], [200]):

@@ -28,6 +28,23 @@ def test_each_module_has_its_own_work_and_that_of_its_parts():
     assert [row["flops"] for row in rows if row["depth"] == 1] == [6 * PRODUCT] * 2
 
 
+def test_the_costliest_part_is_named_and_layers_can_stay_apart():
+    def step(made, *_):
+        with made.module("Net_0"):
+            for layer in range(2):
+                with made.module(f"Block_{layer}"):
+                    for name, length in (("Attention_0", 100), ("Mlp_0", 80 + 40 * layer), ("Norm_0", 70)):
+                        with made.module(name):
+                            made.call("aten::mm", bf16(SIDE, SIDE), bf16(SIDE, SIDE), length=length + layer)
+        made.wait()
+
+    trace = looping(step, marker="ProfilerStep#{}").trace()
+    assert trace.analyze("modules").startswith(
+        "Net_0.Block_* (2 layers) takes 100% of the GPU's time. Its costliest part is Attention_0, with 37%, then Mlp_0"
+    )
+    assert trace.analyze("modules", "--each-layer").startswith("Net_0.Block_1 takes 54% of the GPU's time.")
+
+
 def test_mfu_counts_only_products_over_the_whole_step():
     trace = looping(step_of_a_model, marker="ProfilerStep#{}").trace()
     totals = trace.report("steps")["totals"]

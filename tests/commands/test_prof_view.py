@@ -32,8 +32,9 @@ def size_of(png):
 
 
 def test_every_pane_and_option_gives_a_picture_of_its_own():
-    panes = [["--pane", name] for name in ("timeline", "summary", "kernels", "ops", "copies", "roofline")]
+    panes = [["--pane", name] for name in ("timeline", "kernels", "ops", "copies", "roofline")]
     others = [[], ["--theme", "dark"], ["--colour", "bound"], ["--find", "launch"], ["--from", "1ms"]]
+    others += [["--view", "0:1ms"], ["--select-step", "1"], ["--critical-path"]]
     pictures = [screenshot(FIXTURE, *options) for options in panes + others] + [screenshot()]
     assert len(set(pictures)) == len(pictures)
     assert {size_of(picture) for picture in pictures} == {(1600, 1000)}
@@ -69,6 +70,8 @@ def test_it_shares_conversions_with_prof_analyze():
         ([FIXTURE, "--screenshot", "no/view.png"], "cannot write"),
         ([FIXTURE, "--pane", "kernel"], "kernels"),
         ([FIXTURE, "--from", "5"], "is not a time"),
+        ([FIXTURE, "--view", "2s:1s"], "a time and a later one"),
+        ([FIXTURE, "--select-step", "9999", "--screenshot", "view.png"], "there is no step 9999"),
         ([FIXTURE, "--from", "5h", "--screenshot", "view.png"], "outside the trace"),
     ],
 )

@@ -47,6 +47,13 @@ def test_the_slow_rank_is_named_and_the_others_waits_are_exact():
     )
 
 
+def test_each_collective_names_the_rank_that_came_last():
+    rows = job([0, 500, 100]).rows("ranks", "--by", "collective")
+    assert [(row["name"], row["last_rank"], row["caused_wait_ns"], row["ranks"]) for row in rows] == 20 * [
+        ("ncclDevKernel_AllReduce", 1, 900_000, 3)
+    ]
+
+
 def test_even_ranks_have_no_straggler():
     assert job([0, 3, 1]).report("ranks")["totals"]["straggler"] is None
 

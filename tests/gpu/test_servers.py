@@ -16,7 +16,10 @@ def serving(*arguments):
 
 
 def check_steps_and_products(trace):
-    assert [(row["phase"], row["tokens"], row["padded_tokens"]) for row in trace.rows("steps")] == STEPS
+    first, *steps = [(row["phase"], row["tokens"], row["padded_tokens"]) for row in trace.rows("steps")]
+    # torch.profiler may set itself up during the first.
+    assert first in (STEPS[0], ("warm_up", *STEPS[0][1:]))
+    assert steps == STEPS[1:]
     products = [row for row in trace.rows("roofline", "--phase", "decode") if row["name"] == "aten::mm"]
     assert {row["flops"] / row["calls"] for row in products} >= {2 * 8 * 4096 * 4096, 2 * 8 * 4096 * 3 * 4096}
 

@@ -9,6 +9,8 @@
 #include <QSettings>
 #include <QTemporaryDir>
 #include <QTest>
+#include <QTextDocumentFragment>
+#include <QToolTip>
 
 #include "gui/state/theme.h"
 #include "gui/window/main_window.h"
@@ -18,40 +20,60 @@ namespace ridgeline::gui {
 inline constexpr int64_t kMs = 1'000'000;
 inline constexpr const char* kHostileName = "=<b>evil</b> &amp;\\u202e";  // in JSON, and as it is shown
 
+// A file as torch.profiler writes it. Times are microseconds.
+class KinetoFile {
+ public:
+  void add(const char* category, const std::string& name, int us, int length, const std::string& arguments = {},
+           int tid = 100) {
+    const bool is_work = category[0] == 'k' || category[0] == 'g';
+    events_ += fmt::format(R"({{"ph":"X","cat":"{}","name":"{}","pid":{},"tid":{},"ts":{},"dur":{},"args":{{{}}}}},)",
+                           category, name, is_work ? 0 : 100, tid, us, length, arguments);
+  }
+
+  void launch(const char* category, const std::string& name, int us, int work_us, int length, int stream = 7) {
+    add("cuda_runtime", "cudaLaunchKernel", us, 20, fmt::format(R"("correlation":{})", ++correlation_));
+    add(category, name, work_us, length,
+        fmt::format(
+            R"("correlation":{},"device":0,"stream":{},"bytes":4096,"grid":[2048,1,1],"block":[256,1,1],"registers per thread":64,"shared memory":0)",
+            correlation_, stream),
+        stream);
+  }
+
+  [[nodiscard]] std::string text(const std::string& more_members = {}) const {
+    return R"({"schemaVersion":1,)" + more_members +
+           R"("deviceProperties":[{"id":0,"name":"NVIDIA H100 80GB HBM3","totalGlobalMem":85017493504,"numSms":132,)"
+           R"("computeMajor":9,"computeMinor":0,"warpSize":32,"maxThreadsPerBlock":1024,"maxThreadsPerMultiprocessor":2048,)"
+           R"("regsPerBlock":65536,"regsPerMultiprocessor":65536,"sharedMemPerBlock":49152,"sharedMemPerMultiprocessor":233472}],"traceEvents":[)" +
+           events_.substr(0, events_.size() - 1) + "]}";
+  }
+
+ private:
+  std::string events_;
+  int correlation_ = 0;
+};
+
 // Ten steps of 10 ms. In each, a product runs from 1 to 4 ms and a sum from 5 to 6 ms. Then come a copy and a kernel
 // with a hostile name, as has its operator.
 inline std::string training_trace() {
-  std::string events;
-  int correlation = 0;
-  const auto add = [&](const char* category, const std::string& name, int us, int length,
-                       const std::string& arguments = {}) {
-    const bool is_work = category[0] == 'k' || category[0] == 'g';
-    events += fmt::format(R"({{"ph":"X","cat":"{}","name":"{}","pid":{},"tid":{},"ts":{},"dur":{},"args":{{{}}}}},)",
-                          category, name, is_work ? 0 : 100, is_work ? 7 : 100, us, length, arguments);
-  };
-  const auto launch = [&](const char* category, const std::string& name, int us, int work_us, int length) {
-    add("cuda_runtime", "cudaLaunchKernel", us, 20, fmt::format(R"("correlation":{})", ++correlation));
-    add(category, name, work_us, length,
-        fmt::format(
-            R"("correlation":{},"device":0,"stream":7,"bytes":4096,"grid":[2048,1,1],"block":[256,1,1],"registers per thread":64,"shared memory":0)",
-            correlation));
-  };
+  KinetoFile file;
   const std::string inputs = R"("Input Dims":[[4096,4096],[4096,4096]],"Input type":["float","float"])";
   for (int us = 0; us < 100'000; us += 10'000) {
-    add("user_annotation", "step", us, 10'000);
-    add("cpu_op", "aten::mm", us + 100, 400, inputs);
-    launch("kernel", "ampere_sgemm_128x32_nn", us + 200, us + 1000, 3000);
-    add("cpu_op", "aten::add", us + 600, 200, inputs);
-    launch("kernel", "add_kernel", us + 700, us + 5000, 1000);
+    file.add("user_annotation", "step", us, 10'000);
+    file.add("cpu_op", "aten::mm", us + 100, 400, inputs);
+    file.launch("kernel", "ampere_sgemm_128x32_nn", us + 200, us + 1000, 3000);
+    file.add("cpu_op", "aten::add", us + 600, 200, inputs);
+    file.launch("kernel", "add_kernel", us + 700, us + 5000, 1000);
   }
-  launch("gpu_memcpy", "Memcpy DtoH (Device -> Pageable)", 96'500, 97'000, 500);
-  add("cpu_op", kHostileName, 97'550, 100);
-  launch("kernel", kHostileName, 97'600, 98'000, 1500);
-  events.pop_back();
-  return R"({"schemaVersion":1,"deviceProperties":[{"id":0,"name":"NVIDIA H100 80GB HBM3","totalGlobalMem":85017493504,"numSms":132,)"
-         R"("computeMajor":9,"computeMinor":0,"warpSize":32,"maxThreadsPerBlock":1024,"maxThreadsPerMultiprocessor":2048,)"
-         R"("regsPerBlock":65536,"regsPerMultiprocessor":65536,"sharedMemPerBlock":49152,"sharedMemPerMultiprocessor":233472}],"traceEvents":[)" +
-         events + "]}";
+  file.launch("gpu_memcpy", "Memcpy DtoH (Device -> Pageable)", 96'500, 97'000, 500);
+  file.add("cpu_op", kHostileName, 97'550, 100);
+  file.launch("kernel", kHostileName, 97'600, 98'000, 1500);
+  return file.text();
+}
+
+using Times = std::pair<int64_t, int64_t>;
+
+inline testing::AssertionResult holds(const QString& text, const QString& part) {
+  return text.contains(part) ? testing::AssertionSuccess() : testing::AssertionFailure() << text.toStdString();
 }
 
 class Window : public testing::Test {
@@ -71,6 +93,7 @@ class Window : public testing::Test {
     start();
     open(written("run.json", training_trace()));
     ASSERT_NE(window->view(), nullptr);
+    press(Qt::Key_Home);
   }
 
   void start() {
@@ -130,8 +153,8 @@ class Window : public testing::Test {
     return timeline().grab().toImage().pixelColor(point_at(time_ns, track, lane));
   }
 
-  void click(QWidget& widget, QPoint point) const {
-    QTest::mouseClick(&widget, Qt::LeftButton, {}, point);
+  void click(QWidget& widget, QPoint point, Qt::KeyboardModifiers modifiers = {}) const {
+    QTest::mouseClick(&widget, Qt::LeftButton, modifiers, point);
     settle();
   }
   void drag(QWidget& widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {}) const {
@@ -144,6 +167,13 @@ class Window : public testing::Test {
     QTest::keyClick(window->focusWidget(), key, modifiers);
     settle();
   }
+  [[nodiscard]] QString tooltip_at(QPoint point) const {
+    QHelpEvent help(QEvent::ToolTip, point, {});
+    QApplication::sendEvent(&timeline(), &help);
+    settle();
+    return QTextDocumentFragment::fromHtml(QToolTip::text()).toPlainText();
+  }
+  [[nodiscard]] QString details() const { return child<DetailsView>().toPlainText(); }
   void show_pane(const char* name) const {
     window->view()->show_pane(name);
     settle();

@@ -5,13 +5,11 @@
 #include <QHeaderView>
 #include <QMimeData>
 #include <QTextDocumentFragment>
-#include <QToolTip>
 #include <fstream>
 #include <future>
 #include <thread>
 
 #include "analyzer/reports/registry.h"
-#include "gui/panes/details_view.h"
 #include "gui/panes/histogram_view.h"
 #include "gui/timeline/overview_strip.h"
 #include "window_fixture.h"
@@ -19,13 +17,7 @@
 namespace ridgeline::gui {
 namespace {
 
-using Times = std::pair<int64_t, int64_t>;
-
-testing::AssertionResult holds(const QString& text, const QString& part) {
-  return text.contains(part) ? testing::AssertionSuccess() : testing::AssertionFailure() << text.toStdString();
-}
-
-TEST_F(Window, OpensOnTheWholeRunWithItsSummary) {
+TEST_F(Window, ShowsTheWholeRunWithItsSummary) {
   EXPECT_EQ(window->windowTitle(), "run.json - Ridgeline");
   EXPECT_EQ(view(), Times(0, 100 * kMs));
   EXPECT_TRUE(row_named("GPU 0: NVIDIA H100"));
@@ -46,7 +38,7 @@ TEST_F(Window, TheWheelZoomsAtThePointerAndHistoryUndoesIt) {
   EXPECT_LT(zoomed.second - zoomed.first, 50 * kMs);
   EXPECT_NEAR(point_at(75 * kMs).x(), point.x(), 3);
   EXPECT_EQ(timeline().frame().view.time.from, zoomed.first);
-  while (state().navigation().can_go_back()) press(Qt::Key_Left, Qt::AltModifier);
+  while (view() != Times(0, 100 * kMs) && state().navigation().can_go_back()) press(Qt::Key_Left, Qt::AltModifier);
   EXPECT_EQ(view(), Times(0, 100 * kMs));
   while (state().navigation().can_go_forward()) press(Qt::Key_Right, Qt::AltModifier);
   EXPECT_EQ(view(), zoomed);
@@ -71,11 +63,10 @@ TEST_F(Window, KeysDraggingAndTheOverviewMoveTheView) {
 TEST_F(Window, AKernelShowsItsLaunchOperatorBoundAndExplanation) {
   show_pane("ops");
   click(timeline(), point_at(22 * kMs));
-  const QString details = child<DetailsView>().toPlainText();
   for (const char* fact : {"ampere_sgemm_128x32_nn", "Duration\n3 ms", "Operator\naten::mm",
                            "f32[4096,4096] f32[4096,4096]", "Grid\n2048", "Block\n256", "Launch time\n20 us",
                            "Queue time\n780 us", "50.0%, limited by registers", "Bound\ncompute", "cuBLAS", "one wave"})
-    EXPECT_TRUE(holds(details, fact)) << fact;
+    EXPECT_TRUE(holds(details(), fact)) << fact;
   ASSERT_EQ(state().details()->arrows.size(), 1);
   EXPECT_EQ(Times(state().details()->arrows[0].from_ns, state().details()->arrows[0].to_ns),
             Times(20'200'000, 21 * kMs));
@@ -86,7 +77,7 @@ TEST_F(Window, AKernelShowsItsLaunchOperatorBoundAndExplanation) {
   press(Qt::Key_Right);
   EXPECT_EQ(state().details()->title, "add_kernel");
   press(Qt::Key_Escape);
-  EXPECT_TRUE(holds(child<DetailsView>().toPlainText(), "Click an event"));
+  EXPECT_FALSE(child<DetailsView>().isVisible());
 }
 
 TEST_F(Window, SearchCountsHighlightsAndSteps) {
@@ -122,7 +113,7 @@ TEST_F(Window, ARowLeadsToItsEvents) {
 
 TEST_F(Window, AnotherRowDropsTheSelectedEventAndScrollsToItsOwn) {
   show_pane("api");
-  window->resize(1400, 330);
+  window->resize(1400, 400);
   settle();
   click(timeline(), point_at(22 * kMs));
   ASSERT_TRUE(state().selected());
@@ -154,7 +145,7 @@ TEST_F(Window, ARangeRecomputesEveryTable) {
   show_pane("kernels");
   drag(timeline(), point_at(14'500'000), point_at(38 * kMs), Qt::ShiftModifier);
   EXPECT_EQ(column("Calls"), "2|3");
-  EXPECT_TRUE(holds(child<QToolButton>("range").text(), "Range of 23."));
+  EXPECT_TRUE(holds(child<QToolButton>("range").text(), "range of 23."));
   show_pane("copies");
   EXPECT_EQ(table().model()->rowCount(), 0);
   click(child<QToolButton>("range"), {});
@@ -164,10 +155,11 @@ TEST_F(Window, ARangeRecomputesEveryTable) {
 TEST_F(Window, TracksFoldAndPinAndAFoundEventUnfoldsThem) {
   click(timeline(), {40, row_named("Process").value().top + 5});
   EXPECT_FALSE(row_named("Thread"));
-  window->view()->bar().search("aten::mm");
+  window->view()->bar().set_search("aten::mm");
+  state().go_to_match(Order::forward);
   settle();
   click(timeline(), {timeline().names_width() - 12, row_named("Thread").value().top + 5});
-  EXPECT_EQ(row_named("Thread").value().top, timeline().ruler_height());
+  EXPECT_EQ(row_named("Thread").value().top, row_named("Steps").value().bottom());
   EXPECT_EQ(colour_at(300'000, "Thread", 1), theme().highlight);
 }
 
@@ -297,12 +289,10 @@ TEST_F(Window, TheDiffPaneComparesWithAnotherTraceOrRange) {
 }
 
 TEST_F(Window, NamesStayPlainText) {
-  QHelpEvent help(QEvent::ToolTip, point_at(99 * kMs), {});
-  QApplication::sendEvent(&timeline(), &help);
-  settle();
-  EXPECT_TRUE(holds(QTextDocumentFragment::fromHtml(QToolTip::text()).toPlainText(), kHostileName));
+  EXPECT_TRUE(holds(tooltip_at(point_at(99 * kMs)), kHostileName));
+  EXPECT_TRUE(holds(tooltip_at(point_at(99 * kMs, "Model")), kHostileName));
   click(timeline(), point_at(99 * kMs));
-  EXPECT_TRUE(holds(child<DetailsView>().toPlainText(), kHostileName));
+  EXPECT_TRUE(holds(details(), kHostileName));
   EXPECT_TRUE(holds(
       QTextDocumentFragment::fromHtml(table().model()->index(2, 0).data(Qt::ToolTipRole).toString()).toPlainText(),
       kHostileName));
@@ -355,7 +345,6 @@ TEST_F(Window, AnotherTraceMayArriveWhileAMenuIsOpen) {
 }
 
 TEST_F(Window, TheLayoutAndRecentFilesAreRemembered) {
-  show_pane("ops");
   drag(timeline(), {timeline().names_width() - 2, 99}, {333, 99});
   window->close();
   start();
@@ -364,7 +353,6 @@ TEST_F(Window, TheLayoutAndRecentFilesAreRemembered) {
   }
   settle();
   ASSERT_NE(window->view(), nullptr);
-  EXPECT_EQ(window->view()->pane().objectName(), "ops");
   EXPECT_EQ(timeline().names_width(), 333);
 }
 

@@ -10,9 +10,6 @@ namespace {
 
 constexpr int64_t kDeepestModule = 64;
 
-// XLA's name stacks have slashes, and dots inside their parts.
-char separator_in(std::string_view path) { return path.find_first_of("/(") != std::string_view::npos ? '/' : '.'; }
-
 struct Branch {
   ModuleNode own;  // without the branches inside it
   char separator = '.';
@@ -20,7 +17,7 @@ struct Branch {
   std::map<std::string, Branch> inside;
 
   Branch& at(std::string_view path) {
-    const char between = separator_in(path);
+    const char between = separator_of_modules(path);
     Branch* branch = this;
     for (int64_t depth = 0; depth == 0 || !path.empty(); ++depth) {
       const std::string_view part = depth < kDeepestModule ? path.substr(0, path.find(between)) : path;
@@ -129,7 +126,7 @@ ModuleShare costliest_module(const TimeBySite& times) {
     accumulate(all_ns, ns);
   }
   const Site most = costliest_of(merged);
-  return {most.module.substr(most.module.find(separator_in(most.module)) + 1),
+  return {most.module.substr(most.module.find(separator_of_modules(most.module)) + 1),
           all_ns > 0 ? static_cast<double>(merged[most]) / static_cast<double>(all_ns) : 0};
 }
 

@@ -25,6 +25,11 @@ struct ModuleTree {
   int64_t gpu_ns = 0;
 };
 
+// XLA's name stacks have slashes, and dots inside their parts.
+inline char separator_of_modules(std::string_view path) {
+  return path.find_first_of("/(") != std::string_view::npos ? '/' : '.';
+}
+
 // With `merges_layers`, numbered modules that have the same parts are one node.
 ModuleTree module_tree_of(const Selection& selection, const Roofline& roofline, bool merges_layers);
 

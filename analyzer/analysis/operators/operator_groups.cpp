@@ -12,13 +12,18 @@ namespace {
 class OperatorGroups {
  public:
   OperatorGroups(const Selection& selection, OperatorGrouping grouping)
-      : trace_(selection.trace()), grouping_(grouping) {
+      : trace_(selection.trace()), grouping_(grouping), is_as_drawn_(selection.filter().is_as_drawn) {
     if (trace_.header().has_operators()) {
       const int64_t kinds = bit(SliceKind::op) | bit(SliceKind::range) | bit(SliceKind::call);
       for (const auto& [key, totals] : selection.slice_totals(kinds, Medians::unneeded)) add_slices(key.label, totals);
     }
-    for (const auto& [key, totals] : selection.indirect_work_totals()) {
-      known(key.path) ? add_replays(key.path, totals) : add_without_operator(totals);
+    if (is_as_drawn_) {
+      for (const auto& [key, totals] : selection.path_totals()) {
+        const bool has_operator = key.path > 0 && known(trace_.operator_path(key.path)[0].operator_label);
+        add_by_path(has_operator ? key.path : kUnknown, {totals.calls, totals.gpu_ns + totals.waiting_ns});
+      }
+    } else {
+      for (const auto& [key, totals] : selection.indirect_work_totals()) add_by_path(key.path, totals);
     }
     if (grouping == OperatorGrouping::source) {
       for (const auto& [key, totals] : selection.path_totals()) move_to_its_launch(key.path, totals);
@@ -50,12 +55,16 @@ class OperatorGroups {
   void add_slices(Id label_id, const SliceTotals& totals) {
     if (!counts_in_operator_table(trace_.label(label_id).kind) || totals.as_operator.calls == 0) return;
     OperatorGroup& group = group_of(label_id);
-    group.totals.merge(totals.as_operator);
+    OperatorTotals own = totals.as_operator;
+    // The work that these calls launched may run long after.
+    if (is_as_drawn_) own.gpu_ns = own.self_gpu_ns = 0;
+    group.totals.merge(own);
     group.unfinished += totals.calls - totals.duration.count;
   }
 
   // The work is the innermost operator's own, and part of the total of each level around it.
-  void add_replays(Id innermost, const IndirectWorkTotals& work) {
+  void add_by_path(Id innermost, const IndirectWorkTotals& work) {
+    if (!known(innermost)) return add_without_operator(work);
     bool is_owned = false;
     std::set<const OperatorGroup*> credited;
     for (const OperatorLevel& level : trace_.operator_path(innermost)) {
@@ -69,8 +78,9 @@ class OperatorGroups {
   }
 
   void add_without_operator(const IndirectWorkTotals& work) {
-    groups_[{}] = {.totals = {.calls = work.calls, .self_gpu_ns = work.gpu_ns, .gpu_ns = work.gpu_ns},
-                   .members = {.labels = {kUnknown}}};
+    OperatorGroup& group = groups_[{}];
+    group.totals.merge({.calls = work.calls, .self_gpu_ns = work.gpu_ns, .gpu_ns = work.gpu_ns});
+    group.members.labels = {kUnknown};
   }
 
   // A native program's own kernels have no operator, but the calls that launch them have lines.
@@ -86,6 +96,7 @@ class OperatorGroups {
 
   const Trace& trace_;
   OperatorGrouping grouping_;
+  bool is_as_drawn_;
   Operators operators_{trace_};
   std::map<std::tuple<std::string, std::optional<SliceKind>, InputShapes, Site>, OperatorGroup> groups_;
 };
@@ -94,6 +105,7 @@ class OperatorGroups {
 
 OperatorTable group_operators(const Selection& selection, OperatorGrouping grouping) {
   OperatorTable table{OperatorGroups(selection, grouping).take()};
+  table.is_as_drawn = selection.filter().is_as_drawn;
   for (const OperatorGroup& group : table.groups) {
     table.all.merge(group.totals);
     table.has_replays = table.has_replays || group.replayed_calls > 0;

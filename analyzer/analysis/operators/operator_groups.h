@@ -25,6 +25,8 @@ struct OperatorTable {
   OperatorTotals all;                 // only its self times mean anything
   bool has_replays = false;
   bool has_compiling = false;
+  // GPU times are then of the work that runs in the selected time, and `replayed_calls` counts all calls that own some.
+  bool is_as_drawn = false;
 
   [[nodiscard]] bool has_gpu() const { return all.self_gpu_ns > 0; }
 };

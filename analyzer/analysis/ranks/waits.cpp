@@ -65,10 +65,12 @@ struct Participant {
 };
 
 // The rank that comes last spends least time in it, and the others' extra time is waiting.
-void add_collective(const std::vector<Participant>& group, int64_t index, Waits& waits, std::vector<int64_t>& leads) {
+// Returns that rank's position, unless some rank lacks the collective.
+std::optional<size_t> add_collective(const std::vector<Participant>& group, int64_t index, Waits& waits,
+                                     std::vector<int64_t>& leads) {
   std::vector<std::pair<int64_t, size_t>> lengths;
   for (const Participant& each : group) {
-    if (index + each.shift < 0 || index + each.shift >= std::ssize(*each.series)) return;
+    if (index + each.shift < 0 || index + each.shift >= std::ssize(*each.series)) return std::nullopt;
     const TimeRange& time = (*each.series)[index + each.shift];
     lengths.emplace_back(time.to - time.from, each.rank);
   }
@@ -83,6 +85,14 @@ void add_collective(const std::vector<Participant>& group, int64_t index, Waits&
     accumulate(own.wait_by_rank[waits.ranks[last].result.rank], length_ns - least_ns);
     accumulate(waits.ranks[last].caused_ns, length_ns - least_ns);
   }
+  return last;
+}
+
+Meeting meeting_of(const std::vector<Participant>& group, int64_t index, const Waits& waits, size_t last) {
+  Meeting meeting{.last_rank = waits.ranks[last].result.rank};
+  for (const Participant& each : group)
+    meeting.times[waits.ranks[each.rank].result.rank] = (*each.series)[index + each.shift];
+  return meeting;
 }
 
 std::optional<Waits::Straggler> straggler_of(const Waits& waits, const std::vector<int64_t>& leads) {
@@ -107,7 +117,7 @@ std::optional<Waits::Straggler> straggler_of(const Waits& waits, const std::vect
 
 }  // namespace
 
-Waits waits_of(std::vector<RankResult> results) {
+Waits waits_of(std::vector<RankResult> results, const MeetingVisitor& visit) {
   number_ranks(results);
   Waits waits;
   std::set<int64_t> numbers;
@@ -128,8 +138,10 @@ Waits waits_of(std::vector<RankResult> results) {
   std::vector<int64_t> leads(waits.ranks.size());
   for (const auto& [kind, group] : groups) {
     if (kind.starts_with(kUnaddressedMessages) && (group.size() > 2 || waits.missing_ranks)) continue;
-    for (int64_t index = 0; group.size() > 1 && index < std::ssize(*group[0].series); ++index)
-      add_collective(group, index, waits, leads);
+    for (int64_t index = 0; group.size() > 1 && index < std::ssize(*group[0].series); ++index) {
+      const std::optional<size_t> last = add_collective(group, index, waits, leads);
+      if (last && visit) visit(kind, meeting_of(group, index, waits, *last));
+    }
   }
   if (waits.collectives > 0 && !waits.missing_ranks) waits.straggler = straggler_of(waits, leads);
   return waits;

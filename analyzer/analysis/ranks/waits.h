@@ -3,6 +3,7 @@
 
 #include "analyzer/analysis/ranks/rank_result.h"
 #include "analyzer/base/warnings.h"
+#include "analyzer/query/members.h"
 
 namespace ridgeline {
 
@@ -27,6 +28,8 @@ struct Waits {
   std::optional<Warning> missing_ranks;
 };
 
-Waits waits_of(std::vector<RankResult> results);
+// `visit` gets each collective that lines up, with the key of its series.
+using MeetingVisitor = std::function<void(std::string_view series, Meeting)>;
+Waits waits_of(std::vector<RankResult> results, const MeetingVisitor& visit = {});
 
 }  // namespace ridgeline

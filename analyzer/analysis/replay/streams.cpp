@@ -8,11 +8,7 @@ namespace ridgeline {
 namespace {
 
 constexpr double kUsualGapNs = 1000;
-// Work that starts this much later than it could, and this soon after other work has ended, was waiting for that.
-constexpr int64_t kShortestDelayNs = 10'000;
-constexpr int64_t kSlowestSignalNs = 100'000;
 constexpr int64_t kLongestGapNs = 500'000;
-constexpr int64_t kSkewOfStreamsNs = 2000;
 constexpr size_t kMostEarlierWork = 20'000;
 constexpr int kMostStepsBack = 4;
 

@@ -5,6 +5,11 @@
 
 namespace ridgeline {
 
+// Work that starts this much later than it could, and this soon after other work has ended, was waiting for that.
+inline constexpr int64_t kShortestDelayNs = 10'000;
+inline constexpr int64_t kSlowestSignalNs = 100'000;
+inline constexpr int64_t kSkewOfStreamsNs = 2000;
+
 inline int64_t running_from(const WorkRow& work) { return work.end() - work.running_ns(); }
 
 class StepStreams {

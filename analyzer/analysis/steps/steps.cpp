@@ -42,6 +42,14 @@ NameTest test_for_ranges(const Trace& trace, const std::string& wanted) {
   return test;
 }
 
+bool lies_in(const Step& step, const Filter& filter) {
+  // Nobody drags from edge to edge.
+  constexpr double kLeastShareDragged = 0.9;
+  if (filter.is_as_drawn)
+    return length_of(intersection(step.run, filter.time)) > share_of(length_of(step.run), kLeastShareDragged);
+  return step.host.from >= filter.time.from && step.host.to <= filter.time.to;
+}
+
 }  // namespace
 
 ProcessSteps::ProcessSteps(const Selection& selection, Id process, StepOptions options)
@@ -91,7 +99,7 @@ void ProcessSteps::add_up_selected() {
   std::array<int64_t, kPhaseNames.size()> phases_ns{};
   Cursor cursor(*this);
   while (const Step* step = cursor.next_overlapping()) {
-    if (step->host.from >= time.from && step->host.to <= time.to) adder.add(*step);
+    if (lies_in(*step, selection_->filter())) adder.add(*step);
     if (step->part == 0) phases_ns.at(static_cast<size_t>(step->phase())) += length_of(intersection(step->run, time));
   }
   const StepTotals whole = std::exchange(totals_, std::move(adder).totals());
@@ -172,9 +180,8 @@ const Step* ProcessSteps::Cursor::next_overlapping() {
 const Step* ProcessSteps::Cursor::next() {
   if (!run_.stand_ins_.empty())
     return stand_ins_given_ < run_.stand_ins_.size() ? &run_.stand_ins_[stand_ins_given_++] : nullptr;
-  const TimeRange time = run_.selection_->filter().time;
   while (const Step* step = next_overlapping()) {
-    if (step->host.from >= time.from && step->host.to <= time.to) return step;
+    if (lies_in(*step, run_.selection_->filter())) return step;
   }
   return nullptr;
 }

@@ -9,7 +9,7 @@ void for_each_host_part(const AnalysedExcerpt& events, Id thread, TimeRange time
   const HostActivities& host = events.host();
   host.for_each(thread, time, [&](const HostActivity& activity, TimeRange whole) {
     const auto add = [&](const HostSample* sample, Id track, TimeRange part, const HostSample* waiting = nullptr) {
-      visit({&activity, sample, track, length_of(part), length_of(whole), waiting});
+      visit({&activity, sample, track, length_of(part), length_of(whole), waiting, part.from});
     };
     const bool loads = activity.cause == IdleCause::data_loading;
     if (loads || activity.outermost == nullptr)

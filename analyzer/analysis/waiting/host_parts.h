@@ -12,6 +12,7 @@ struct HostPart {
   int64_t ns;
   int64_t ns_of_activity;               // of which it is a part
   const HostSample* waiting = nullptr;  // the thread's own, if `sample` is another's
+  int64_t from_ns = kUnknown;
 
   [[nodiscard]] bool waits_for_gil() const { return waiting != nullptr && waiting->is(ThreadState::gil); }
 

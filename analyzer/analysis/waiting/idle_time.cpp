@@ -32,7 +32,7 @@ class IdleNamer {
       const IdleReason& reason = idle.reasons.emplace_back(
           IdleReason{cause, state, thread, operator_name, function, costliest_of(group.ns_by_line),
                      leaf != group.ns_by_leaf.end() ? leaf->first : "", group.ns / (is_per_step ? steps_ : 1),
-                     std::move(group.members)});
+                     std::move(group.members), group.track, group.seen_at_ns});
       idle.ns += reason.ns;
       idle.named_ns += reason.is_named() ? reason.ns : 0;
     }
@@ -46,6 +46,9 @@ class IdleNamer {
     TimeBySite ns_by_line;
     std::map<std::string, int64_t> ns_by_leaf;
     Members members;
+    int64_t longest_part_ns = 0;
+    Id track = kUnknown;
+    int64_t seen_at_ns = kUnknown;
   };
 
   const std::string& name_of_thread(Id id) {
@@ -83,6 +86,13 @@ class IdleNamer {
                             name_of_thread(part.track), std::string(operator_of(*part.activity, roles)), function,
                             function == "<module>" ? site.line : 0}];
     group.ns += weight * static_cast<double>(part.ns);
+    if (part.ns > group.longest_part_ns) {
+      group.longest_part_ns = part.ns;
+      group.track = is_by_sample && (part.sample != nullptr || slice == nullptr)
+                        ? part.track
+                        : trace_.header().lanes.at(slice->lane).track;
+      group.seen_at_ns = part.from_ns + part.ns / 2;
+    }
     if (!site.file.empty()) accumulate(group.ns_by_line[site], part.ns);
     if (!is_by_sample) accumulate(group.ns_by_leaf[std::string(roles.of(*part.activity->innermost).name)], part.ns);
     if (is_by_sample && !sample.leaf.empty()) accumulate(group.ns_by_leaf[sample.leaf], part.ns);
@@ -109,6 +119,12 @@ IdleTime idle_time_of(const ProcessSteps& run) {
   IdleTime idle = std::move(namer).finish(run.main() != nullptr);
   idle.is_sampled = is_sampled;
   return idle;
+}
+
+IdleTime idle_time_in(const Trace& trace, const AnalysedExcerpt& events, Id device, TimeRange time) {
+  IdleNamer namer(trace, events.excerpt.process);
+  namer.add({{.device = device, .time = time, .ledger = events.accounts.ledger(device, time)}, 1}, events);
+  return std::move(namer).finish(false);
 }
 
 }  // namespace ridgeline

@@ -10,6 +10,7 @@ namespace ridgeline {
 struct StepBar {
   std::string title;
   Ledger ledger;
+  bool knows_causes;                       // of its idle time
   std::string warm_up;                     // its reason; empty for a steady step
   std::shared_ptr<const Members> members;  // those of its row
 };

@@ -63,6 +63,9 @@ Table operators_table(const OperatorTable& operators, OperatorGrouping grouping,
   const Shown derived = is_split ? Shown::if_ample_room : Shown::if_room;
   return table_of(operators.groups, filter, [&](RowBuilder row, const OperatorGroup& group) {
     const OperatorTotals& has = group.totals;
+    // Work remembers its operators, but not the annotations around them.
+    const bool lacks_total = operators.is_as_drawn && group.kind == SliceKind::range && has.gpu_ns == 0;
+    const int64_t calls_on_gpu = group.replayed_calls + (operators.is_as_drawn && group.kind ? 0 : has.calls);
     row.stands_for(std::make_shared<Members>(group.members))
         .add("name", group.kind ? group.name : kNoOperator, Unit::name, "Name")
         .add("kind", group.kind ? Value(std::string(operator_kind(*group.kind))) : Value());
@@ -82,13 +85,13 @@ Table operators_table(const OperatorTable& operators, OperatorGrouping grouping,
         .add("self_gpu_share", ratio(has.self_gpu_ns, all.self_gpu_ns), Unit::fraction, "Self GPU %",
              for_gpu(Shown::always))
         .add("self_gpu_ns", has.self_gpu_ns, Unit::ns, "Self GPU", for_gpu(Shown::always))
-        .add("gpu_total_share", ratio(has.gpu_ns, all.self_gpu_ns), Unit::fraction, "GPU total %",
-             for_gpu(Shown::if_ample_room))
-        .add("gpu_total_ns", has.gpu_ns, Unit::ns, "GPU total", for_gpu(is_split ? Shown::if_room : Shown::always))
-        .add("gpu_mean_ns", ratio(has.gpu_ns, has.calls + group.replayed_calls), Unit::ns, "GPU time avg",
-             for_gpu(Shown::if_ample_room))
-        .add("calls", has.calls, Unit::count, "# of Calls")
-        .add("replayed_calls", group.replayed_calls, Unit::count, "Replayed",
+        .add("gpu_total_share", lacks_total ? Value() : ratio(has.gpu_ns, all.self_gpu_ns), Unit::fraction,
+             "GPU total %", for_gpu(Shown::if_ample_room))
+        .add("gpu_total_ns", lacks_total ? Value() : has.gpu_ns, Unit::ns, "GPU total",
+             for_gpu(is_split ? Shown::if_room : Shown::always))
+        .add("gpu_mean_ns", ratio(has.gpu_ns, calls_on_gpu), Unit::ns, "GPU time avg", for_gpu(Shown::if_ample_room))
+        .add("calls", has.calls, Unit::count, operators.is_as_drawn ? "On the host" : "# of Calls")
+        .add("replayed_calls", group.replayed_calls, Unit::count, operators.is_as_drawn ? "On the GPU" : "Replayed",
              operators.has_replays ? Shown::always : Shown::never)
         .add("unfinished", group.unfinished);
   });

@@ -13,6 +13,10 @@ std::string name_in_words(const IdleReason& reason) {
   return !reason.operator_name.empty() ? reason.operator_name : "(" + in_words(reason.cause) + ")";
 }
 
+std::string name_and_place_in_words(const IdleReason& reason) {
+  return name_in_words(reason) + (reason.site.file.empty() ? "" : " (" + reason.site.place() + ")");
+}
+
 std::string functions_in_words(const IdleTime& idle) {
   constexpr size_t kMostNamed = 3;
   constexpr double kNotableShare = 0.1;
@@ -29,8 +33,7 @@ std::string functions_in_words(const IdleTime& idle) {
   std::vector<std::string> parts;
   for (const IdleReason& each : functions) {
     if (parts.size() == kMostNamed || each.ns < kNotableShare * idle.ns) break;
-    parts.push_back(fmt::format("{}{} {}", each.function, each.site.file.empty() ? "" : " (" + each.site.place() + ")",
-                                format_duration(each.ns)));
+    parts.push_back(name_and_place_in_words(each) + " " + format_duration(each.ns));
   }
   return fmt::to_string(fmt::join(parts, ", "));
 }

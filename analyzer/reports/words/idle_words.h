@@ -7,6 +7,8 @@ namespace ridgeline {
 
 // "tokenise", "aten::mm" or "(gaps between queued work)"
 std::string name_in_words(const IdleReason& reason);
+// "tokenise (data.py:31)"
+std::string name_and_place_in_words(const IdleReason& reason);
 
 // "tokenise (data.py:31) 6.10 ms, ...": the user's functions that take a notable part of it. Empty if there is none.
 std::string functions_in_words(const IdleTime& idle);

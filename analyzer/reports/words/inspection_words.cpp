@@ -14,31 +14,6 @@ using inspected::Count;
 
 std::string share_in_words(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
-std::string stall_in_words(const InspectedKernel& kernel, const std::string& stall) {
-  static const std::map<std::string_view, const char*> kMeanings{
-      {"long_scoreboard", "waiting for memory"},
-      {"short_scoreboard", "waiting for shared memory, a constant or a slow operation"},
-      {"lg_throttle", "queueing for memory"},
-      {"mio_throttle", "queueing for shared memory or a slow unit"},
-      {"tex_throttle", "queueing for the texture unit"},
-      {"math_pipe_throttle", "queueing for arithmetic"},
-      {"drain", "waiting at the end for earlier writes"},
-      {"barrier", "waiting for other warps"},
-      {"membar", "waiting at a memory fence"},
-      {"wait", "waiting for the last instruction's result"},
-      {"selected", "running"},
-      {"not_selected", "ready, while other warps run"},
-      {"branch_resolving", "waiting for a branch"},
-      {"no_instructions", "waiting for instructions to be fetched"},
-      {"imc_miss", "waiting for a constant"},
-      {"sleeping", "sleeping"},
-      {"gmma", "waiting for the tensor cores"},
-      {"warpgroup_arrive", "waiting for its warpgroup"}};
-  if (kernel.config.shape.shared_bytes == 0 && (stall == "short_scoreboard" || stall == "mio_throttle"))
-    return fmt::format("waiting for a slow unit or a constant ({})", stall);
-  return kMeanings.contains(stall) ? fmt::format("{} ({})", kMeanings.at(stall), stall) : stall;
-}
-
 void add_lines(const InspectedKernel& kernel, const std::string& library, Paragraphs& all) {
   constexpr size_t kMostLines = 3;
   constexpr double kLeastShare = 0.05;
@@ -87,6 +62,31 @@ std::string absence_in_words(Sampling status) {
 }
 
 }  // namespace
+
+std::string stall_in_words(const InspectedKernel& kernel, const std::string& stall) {
+  static const std::map<std::string_view, const char*> kStallsInWords{
+      {"long_scoreboard", "waiting for memory"},
+      {"short_scoreboard", "waiting for shared memory, a constant or a slow operation"},
+      {"lg_throttle", "queueing for memory"},
+      {"mio_throttle", "queueing for shared memory or a slow unit"},
+      {"tex_throttle", "queueing for the texture unit"},
+      {"math_pipe_throttle", "queueing for arithmetic"},
+      {"drain", "waiting at the end for earlier writes"},
+      {"barrier", "waiting for other warps"},
+      {"membar", "waiting at a memory fence"},
+      {"wait", "waiting for the last instruction's result"},
+      {"selected", "running"},
+      {"not_selected", "ready, while other warps run"},
+      {"branch_resolving", "waiting for a branch"},
+      {"no_instructions", "waiting for instructions to be fetched"},
+      {"imc_miss", "waiting for a constant"},
+      {"sleeping", "sleeping"},
+      {"gmma", "waiting for the tensor cores"},
+      {"warpgroup_arrive", "waiting for its warpgroup"}};
+  if (kernel.config.shape.shared_bytes == 0 && (stall == "short_scoreboard" || stall == "mio_throttle"))
+    return fmt::format("waiting for a slow unit or a constant ({})", stall);
+  return kStallsInWords.contains(stall) ? fmt::format("{} ({})", kStallsInWords.at(stall), stall) : stall;
+}
 
 Paragraphs inspection_in_words(const Device& device, const RooflineRow::Kernel& kernel, const std::string& library) {
   if (kernel.inspection == Sampling::no_counters) return {};

@@ -10,6 +10,9 @@ namespace ridgeline {
 // whose kernel it is, unless it is the user's.
 Paragraphs inspection_in_words(const Device& device, const RooflineRow::Kernel& kernel, const std::string& library);
 
+// "waiting for memory (long_scoreboard)"
+std::string stall_in_words(const InspectedKernel& kernel, const std::string& stall);
+
 // Why a row was not measured, for its notes. Empty if it was, or if nothing tried to.
 std::string note_on(Sampling status);
 

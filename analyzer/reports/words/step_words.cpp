@@ -168,13 +168,11 @@ std::string phase_in_words(const RunTotals& totals, Phase phase, const Header& h
   const auto [count, total_ns] = totals[phase];
   const std::string time = " " + format_duration(total_ns);
   switch (phase) {
-    case Phase::start_up: return (may_start_late(header) ? "before the first step" : "start-up") + time;
-    case Phase::shutdown: return (may_end_early(header) ? "after the last step" : "shutdown") + time;
     case Phase::warm_up: return "warm-up" + time + reasons_for_warm_up(totals);
     case Phase::loop: return (totals[Phase::training].count > 0 ? "steps without training" : "steps") + time;
     case Phase::checkpoint:
     case Phase::pause: return (count > 1 ? counted(count, name_of(phase)) : name_of(phase)) + time;
-    default: return name_of(phase) + time;
+    default: return phase_name_in_words(phase, header) + time;
   }
 }
 
@@ -217,6 +215,15 @@ std::string in_words(WarmUp reason) {
 
 std::string kind_in_words(const Step& step) {
   return step.activity == Phase::loop ? fmt::format("kind {}", step.kind + 1) : name_of(step.activity);
+}
+
+std::string phase_name_in_words(Phase phase, const Header& header) {
+  switch (phase) {
+    case Phase::start_up: return may_start_late(header) ? "before the first step" : "start-up";
+    case Phase::shutdown: return may_end_early(header) ? "after the last step" : "shutdown";
+    case Phase::warm_up: return "warm-up";
+    default: return name_of(phase);
+  }
 }
 
 std::string a_step_of(Phase phase) {
@@ -271,14 +278,14 @@ Bars ledger_bars(const StepGroup& group, const std::function<void(Account, Bars:
   for (size_t i = 0; i < kAccountNames.size(); ++i) {
     const auto account = static_cast<Account>(i);
     if (ledger[account] == 0 && account != Account::idle) continue;
-    bars.bars.push_back(
-        {.label = name_of(account), .ns = group.mean(ledger[account]), .is_idle = account == Account::idle});
+    bars.bars.push_back({.label = name_of(account), .ns = group.mean(ledger[account]), .account = i});
     if (add_detail) add_detail(account, bars.bars.back());
   }
   TimeByCause means = ledger.idle_by_cause;
   for (int64_t& ns : means) ns = group.mean(ns);
   bars.bars.back().detail =
       group.last.lacks_host != 0 ? "for causes that a trace without calls cannot tell" : causes_in_words(means, 3);
+  if (group.last.lacks_host == 0) bars.bars.back().ns_by_cause.assign(means.begin(), means.end());
   return bars;
 }
 

@@ -14,6 +14,8 @@ std::string in_words(IdleCause cause);
 std::string in_words(WarmUp reason);
 // "training", or "kind 2" for a loop of unknown meaning.
 std::string kind_in_words(const Step& step);
+// "start-up", or "before the first step" if the trace may begin after the program did.
+std::string phase_name_in_words(Phase phase, const Header& header);
 // "A training step"
 std::string a_step_of(Phase phase);
 

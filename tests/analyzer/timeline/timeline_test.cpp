@@ -7,6 +7,7 @@
 #include "analyzer/table/report.h"
 #include "analyzer/timeline/details.h"
 #include "analyzer/timeline/frame.h"
+#include "analyzer/timeline/glances.h"
 #include "analyzer/timeline/histogram.h"
 #include "analyzer/timeline/ruler.h"
 #include "tests/analyzer/made_trace.h"
@@ -86,7 +87,7 @@ TEST_P(RandomKernels, EveryLevelKeepsEveryEventInFewItems) {
 
 TEST_P(RandomKernels, AFrameShowsEveryKernelAndEveryGap) {
   Timeline timeline = timeline_of(made);
-  const Id lane = timeline.outline().tree.nodes.at(1).lanes.at(0);
+  const Id lane = timeline.outline().tree.all_devices.lanes.at(0);
   for (int round = 0; round < 30; ++round) {
     const Viewport view = any_view();
     const LanePicture picture = frame_of(timeline, {view, {lane}}).lanes.at(lane);
@@ -114,7 +115,7 @@ TEST_P(RandomKernels, ActivityAddsUpToBusyTime) {
     const Viewport view = any_view();
     const Selection selection(made.trace(), {view.time});
     const int64_t busy_ns = selection.device_times(selection.work_totals(Medians::unneeded))[0].busy_ns;
-    const BusyShares activity = activity_of(timeline, timeline.outline().tree.all_devices, view);
+    const std::vector<float> activity = activity_of(timeline, timeline.outline().tree.all_devices, view).busy;
     EXPECT_NEAR(std::accumulate(activity.begin(), activity.end(), 0.0),
                 static_cast<double>(busy_ns) / view.ns_per_pixel(), 0.02 * view.width)
         << round;
@@ -237,7 +238,7 @@ TEST(Timeline, OverlappingAndUnfinishedSlicesAllShow) {
     ends[frame.looks[picture.boxes[0].look].name] = picture.boxes[0].end;
   }
   EXPECT_EQ(ends, (std::map<std::string, int64_t>{{"first", 600}, {"crossing", 1000}, {"open", 1000}}));
-  const Details details = details_of(timeline, next_match(timeline, {"open"}, {}, Order::forward).value(), nullptr);
+  const Details details = details_of(timeline, {next_match(timeline, {"open"}, {}, Order::forward).value()});
   EXPECT_EQ(details.sections[0].facts[0].value, "unfinished");
 }
 
@@ -249,16 +250,19 @@ TEST(Timeline, ACounterKeepsItsSpikeItsMeanAndItsGaps) {
   for (int i = 0; i < 5000; ++i) made.sample("dram_read_bytes_per_s", 100 * i, i == 1234 ? 900 : i % 4 == 0 ? 40 : 0);
   Timeline timeline = timeline_of(made);
   const std::vector<TrackNode>& nodes = timeline.outline().tree.nodes;
-  ASSERT_EQ(nodes.size(), 3);
-  EXPECT_EQ(nodes[2].name, "DRAM reads");
-  const CounterPicture picture = frame_of(timeline, {.view = {{0, 1'000'000}, 10}, .counters = {2}}).counters.at(2);
+  const int64_t last = std::ssize(nodes) - 1;
+  ASSERT_EQ(std::ranges::count(nodes, TrackNode::Kind::counter, &TrackNode::kind), 1);
+  EXPECT_EQ(nodes[last].name, "DRAM reads");
+  const CounterPicture picture =
+      frame_of(timeline, {.view = {{0, 1'000'000}, 10}, .counters = {last}}).counters.at(last);
   EXPECT_EQ(picture.most, 900);
   EXPECT_EQ(picture.columns[1].value().most, 900);
   EXPECT_EQ(picture.columns[3].value().most, 40);
   EXPECT_NEAR(picture.columns[3].value().mean, 10, 0.2);
   EXPECT_FALSE(picture.columns[7]);
-  EXPECT_EQ(glance_at(timeline, nodes[2], 123'450), (std::vector<std::string>{"DRAM reads", "900 B/s at 123.45 us"}));
-  EXPECT_TRUE(glance_at(timeline, nodes[2], 700'000).empty());
+  EXPECT_EQ(glance_at(timeline, {.node = last, .time_ns = 123'450}),
+            (std::vector<std::string>{"DRAM reads", "900 B/s at 123.45 us"}));
+  EXPECT_TRUE(glance_at(timeline, {.node = last, .time_ns = 700'000}).empty());
 }
 
 TEST(Timeline, ALaunchAndTheRangeAroundItLeadToTheirOwnWork) {
@@ -274,7 +278,7 @@ TEST(Timeline, ALaunchAndTheRangeAroundItLeadToTheirOwnWork) {
   const auto arrows_of = [&](const std::string& name, int64_t from) {
     SqlRows arrows;
     for (const Arrow& arrow :
-         details_of(timeline, next_match(timeline, {name}, {.start = from}, Order::forward).value(), nullptr).arrows)
+         details_of(timeline, {next_match(timeline, {name}, {.start = from}, Order::forward).value()}).arrows)
       arrows.push_back({arrow.from_ns, arrow.to_ns});
     return arrows;
   };
