@@ -23,7 +23,9 @@ if(RIDGELINE_BUNDLE_FROM)
     # CMake also finds the system's copy of what a bundled library needs, and calls that a conflict.
     POST_EXCLUDE_REGEXES "^/(usr/)?lib"
     DESTINATION ${RIDGELINE_BUNDLE_DIR})
-  install(DIRECTORY ${RIDGELINE_BUNDLE_FROM}/licenses DESTINATION share/doc/ridgeline)
+endif()
+if(RIDGELINE_LICENSES_FROM)
+  install(DIRECTORY ${RIDGELINE_LICENSES_FROM}/ DESTINATION share/doc/ridgeline/licenses)
 endif()
 
 set(CPACK_GENERATOR DEB)

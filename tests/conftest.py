@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("ridgeline", "inspection")
+pytest.register_assert_rewrite("profiler", "inspection")
 
 
 @pytest.fixture(autouse=True)

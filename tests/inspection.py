@@ -2,7 +2,7 @@
 
 import re
 
-from ridgeline import ROOT
+from profiler import ROOT
 
 FAULTS = {
     "sum_lines": "uncoalesced",

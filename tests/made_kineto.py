@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ridgeline import Trace
+from profiler import Trace
 
 H100 = {
     "id": 0,

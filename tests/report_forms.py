@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ridgeline import PROF_ANALYZE, run
+from profiler import PROF_ANALYZE, run
 
 NOT_REPORTS = ("sql", "export", "import")
 NOT_FORMS = ("--help", "--force", "--format", "--reverse", "--all-steps")

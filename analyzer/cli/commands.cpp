@@ -12,6 +12,8 @@
 #include "analyzer/cli/terminal_progress.h"
 #include "analyzer/export/chrome.h"
 #include "analyzer/export/folded.h"
+#include "analyzer/export/html/blocks.h"
+#include "analyzer/export/html/page.h"
 #include "analyzer/export/svg.h"
 #include "analyzer/reports/options.h"
 #include "analyzer/reports/registry.h"
@@ -41,10 +43,27 @@ void warn(const Trace& trace) {
   }
 }
 
+// In the current folder, and without any ending of compression.
+fs::path plain_name_of(const fs::path& trace) {
+  const fs::path name = fs::canonical(trace).filename();
+  return name.extension() == ".gz" || name.extension() == ".zst" ? name.stem() : name;
+}
+
 fs::path default_export_name(const fs::path& trace) {
-  fs::path name = fs::canonical(trace).filename();
-  if (name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
+  fs::path name = plain_name_of(trace);
   return name.replace_extension(name.extension() == ".json" ? ".export.json.gz" : ".json.gz");
+}
+
+bool is_for_people(const Options& options) {
+  return options.format == Format::text || options.format == Format::markdown;
+}
+
+void print(const Report& report, const Options& options) {
+  if (options.is_html) {
+    std::cout << html_fragment_of(report);
+  } else {
+    render(report, options.format, terminal_width(STDOUT_FILENO, report.width_without_terminal), std::cout, std::cerr);
+  }
 }
 
 std::string size_of(const fs::path& file) { return format_bytes(fs::file_size(file)); }
@@ -82,8 +101,11 @@ Report run_with_progress(const ReportKind& kind, const Options& options) {
                         .declared = read_declarations(options.work),
                         .files = files_of_any_format(),
                         .progress = std::ref(progress),
-                        .audience = options.format == Format::text ? Audience::terminal : Audience::program,
-                        .wants_figure = !options.svg.empty()};
+                        .audience = is_for_people(options) ? Audience::terminal : Audience::program,
+                        .wants_figure = !options.svg.empty() || options.is_html};
+  // A table in HTML scrolls, and a chart needs more than the first few rows.
+  if (options.is_html && kind.name != std::string_view("summary"))
+    request.arguments.try_emplace("--limit", std::to_string(kMostRowsInHtml));
   for (const std::string& input : options.inputs) request.traces.push_back({input});
   return run_report(kind, request);
 }
@@ -95,7 +117,7 @@ bool print_report(const ReportKind& kind, const Options& options) {
     throw Error("--svg needs a file's name that ends in .svg.");
   const Report report = run_with_progress(kind, options);
   if (!options.svg.empty()) save_chart(options, report);
-  render(report, options.format, terminal_width(STDOUT_FILENO, report.width_without_terminal), std::cout, std::cerr);
+  print(report, options);
   if (!report.failed_gate.empty()) std::cerr << "prof-analyze: " << report.failed_gate << '\n';
   return report.failed_gate.empty();
 }
@@ -113,7 +135,7 @@ void save_rank_results(const Options& options) {
 }
 
 void print_sql(const Options& options) {
-  const size_t limit = row_filter_of(options.arguments, options.format == Format::text ? kSqlTextRows : 0).limit;
+  const size_t limit = row_filter_of(options.arguments, is_for_people(options) ? kSqlTextRows : 0).limit;
   std::unique_ptr<Trace> trace = open_with_progress(options.inputs[0]);
   std::optional<SqlQuery> query(std::in_place, *trace, options.query);
   // Rows that are printed cannot be taken back, so a query on a damaged conversion goes on after them in a new one.
@@ -147,7 +169,22 @@ void print_sql(const Options& options) {
   if (for_each_row([&](Row row) { report.table.rows.push_back(std::move(row)); })) {
     report.blocks.emplace_back(footing({"There are more rows; --limit 0 shows all."}));
   }
-  render(report, options.format, terminal_width(STDOUT_FILENO), std::cout, std::cerr);
+  print(report, options);
+}
+
+void write_page(const Options& options) {
+  if (!options.output.empty() && fs::path(options.output).extension() != ".html") throw Error("-o must end in .html.");
+  ReportRequest request{.declared = read_declarations(options.work), .files = files_of_any_format()};
+  std::vector<std::unique_ptr<Trace>> traces;
+  for (const std::string& input : options.inputs)
+    request.traces.push_back({input, traces.emplace_back(open_with_progress(input)).get()});
+  const fs::path output = !options.output.empty() ? fs::path(options.output)
+                                                  : plain_name_of(options.inputs.back()).replace_extension(".html");
+  const std::vector<fs::path> inputs = list_inputs({options.inputs.begin(), options.inputs.end()}).files;
+  require_safe_output(output, OutputKind::page, options.force, inputs);
+  write_output(output, inputs, html_page_of(request));
+  for (const std::unique_ptr<Trace>& trace : traces) warn(*trace);
+  std::cerr << fmt::format("Saved {} ({}). Open it in a browser.\n", printable(output.string()), size_of(output));
 }
 
 void export_trace(const Options& options) {

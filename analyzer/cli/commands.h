@@ -13,6 +13,7 @@ struct Options {
   std::vector<std::string> inputs;
   ReportArguments arguments;
   Format format = Format::text;
+  bool is_html = false;  // in place of text
   std::vector<std::string> work;
   std::string query;
   std::string svg;
@@ -24,6 +25,7 @@ struct Options {
 bool print_report(const ReportKind& kind, const Options& options);
 void save_rank_results(const Options& options);
 void print_sql(const Options& options);
+void write_page(const Options& options);
 void export_trace(const Options& options);
 void import_trace(const Options& options);
 

@@ -30,6 +30,7 @@ constexpr const char* kDescription =
   prof-analyze roofline run.profdb               what bounds each one, and how near it comes
   prof-analyze explain run.profdb 1              the longest kernel, in plain words
   prof-analyze launches run.profdb --format json launch overhead, for a program to read
+  prof-analyze report run.profdb                 one HTML page, to look at or to send
   prof-analyze export run.profdb -o run.json.gz  a timeline for ui.perfetto.dev
 )";
 
@@ -89,17 +90,30 @@ void add_traces(CLI::App& command, ReportKind::Traces traces, Options& options) 
 }
 
 void add_format(CLI::App& command, Options& options) {
-  static const std::map<std::string, Format> kFormats{
-      {"text", Format::text}, {"json", Format::json}, {"csv", Format::csv}, {"markdown", Format::markdown}};
+  static const std::map<std::string, Format> kFormats{{"text", Format::text},
+                                                      {"json", Format::json},
+                                                      {"csv", Format::csv},
+                                                      {"markdown", Format::markdown},
+                                                      {"html", Format::text}};
   std::vector<std::string> names;
   for (const auto& [name, format] : kFormats) names.push_back(name);
-  add_choice(command, "--format", "Default: text", names,
-             [&options](const std::string& name) { options.format = kFormats.at(name); });
+  add_choice(command, "--format", "Default: text", names, [&options](const std::string& name) {
+    options.format = kFormats.at(name);
+    options.is_html = name == "html";
+  });
 }
 
 void add_output(CLI::App& command, Options& options, const char* help) {
   command.add_option("-o,--output", options.output, help)->type_name("FILE");
   command.add_flag("-f,--force", options.force, "Replace the file if it exists");
+}
+
+void add_work(CLI::App& command, Options& options) {
+  command
+      .add_option("--work", options.work,
+                  "Declare kernels' work: a JSON file, or 'saxpy: flops=2*threads; bytes=12*threads'")
+      ->type_name("WORK")
+      ->allow_extra_args(false);
 }
 
 void add_reports(CLI::App& app, Options& options, int& status) {
@@ -108,13 +122,7 @@ void add_reports(CLI::App& app, Options& options, int& status) {
     add_traces(command, kind.traces, options);
     add_format(command, options);
     add_options(command, kind.options, options);
-    if (kind.takes_work) {
-      command
-          .add_option("--work", options.work,
-                      "Declare kernels' work: a JSON file, or 'saxpy: flops=2*threads; bytes=12*threads'")
-          ->type_name("WORK")
-          ->allow_extra_args(false);
-    }
+    if (kind.takes_work) add_work(command, options);
     command.callback([&kind, &options, &status] {
       if (!options.output.empty()) return save_rank_results(options);
       status = print_report(kind, options) ? 0 : kGateTripped;
@@ -132,6 +140,13 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_format(sql, options);
   add_options(sql, limit_option(), options);
   sql.callback([&options] { print_sql(options); });
+
+  CLI::App& page = *app.add_subcommand("report", "Write one HTML page with the main reports and a timeline");
+  add_trace(page, options);
+  add_input(page, "AFTER", "A later trace. The page is then about this one, and begins with what changed", options);
+  add_output(page, options, "FILE.html; default: the trace's name with .html");
+  add_work(page, options);
+  page.callback([&options] { write_page(options); });
 
   CLI::App& exporting = *app.add_subcommand("export", "Write a Chrome trace, or folded stacks for a flame graph");
   add_trace(exporting, options);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/export/markup.h"
+#include "analyzer/reports/charts/colours.h"
 #include "analyzer/reports/charts/drawing.h"
 
 namespace ridgeline {
@@ -18,18 +20,6 @@ constexpr std::array kTextStyles{"", R"( font-size="16" font-weight="bold")", R"
                                  R"( font-weight="bold")"};
 constexpr std::array kAnchors{"start", "middle", "end"};
 
-std::string escaped(const std::string& text) {
-  std::string result;
-  for (const char c : text) {
-    result += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
-  }
-  // XML forbids these two characters.
-  for (const char* forbidden : {"\uFFFE", "\uFFFF"}) {
-    for (size_t at = 0; (at = result.find(forbidden, at)) != std::string::npos;) result.replace(at, 3, "\uFFFD");
-  }
-  return result;
-}
-
 std::string elements_of(const Drawing& drawing) {
   std::string out;
   for (const Drawing::Line& line : drawing.lines) {
@@ -40,7 +30,7 @@ std::string elements_of(const Drawing& drawing) {
     out += fmt::format(
         R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" fill="{}" fill-opacity="0.65" stroke="white" stroke-width="0.7">)"
         "<title>{}</title></circle>\n",
-        dot.x, dot.y, dot.radius, kBoundColours.at(static_cast<size_t>(dot.bound)), escaped(dot.details));
+        dot.x, dot.y, dot.radius, kBoundColours.at(static_cast<size_t>(dot.bound)), as_markup(dot.details));
   }
   // Outlined, so that lines do not run through them.
   out += "<g stroke=\"white\" stroke-width=\"3\" paint-order=\"stroke\">\n";
@@ -50,7 +40,7 @@ std::string elements_of(const Drawing& drawing) {
                                                : "";
     out += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}{}>{}</text>\n", text.x, text.y,
                        kAnchors.at(static_cast<size_t>(text.anchor)), kTextStyles.at(static_cast<size_t>(text.style)),
-                       turn, escaped(text.words));
+                       turn, as_markup(text.words));
   }
   return out + "</g>\n";
 }

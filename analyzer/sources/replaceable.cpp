@@ -12,8 +12,8 @@ namespace ridgeline {
 namespace {
 
 // In the order of OutputKind.
-constexpr std::array kKinds{"a Ridgeline trace", "a Chrome trace", "an SVG picture", "a result of `ranks -o`",
-                            "a file of folded stacks"};
+constexpr std::array kKinds{"a Ridgeline trace",      "a Chrome trace",          "an SVG picture",
+                            "a result of `ranks -o`", "a file of folded stacks", "a page of `prof-analyze report`"};
 
 bool is_of_kind(const fs::path& path, OutputKind kind) {
   // A damaged trace has only its name to show for it.
@@ -22,7 +22,8 @@ bool is_of_kind(const fs::path& path, OutputKind kind) {
     return name.extension() == ".profdb" || name.string().ends_with(".profdb.partial") || is_own_trace(path);
   InputFile input(path);
   const std::string_view start = input.read();
-  if (kind == OutputKind::chart) return holds(start, "<svg");
+  if (kind == OutputKind::chart) return holds(start, "<svg") && !holds(start, "<html");
+  if (kind == OutputKind::page) return holds(start, R"(name="generator" content="Ridgeline")");
   if (kind == OutputKind::rank_results) return start.starts_with("{\"ranks\":");
   if (kind == OutputKind::folded_stacks) return start.starts_with("gpu;") || start.starts_with("idle;");
   return looks_like_json(start) &&

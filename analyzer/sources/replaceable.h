@@ -7,7 +7,7 @@
 
 namespace ridgeline {
 
-enum class OutputKind { trace, chrome_trace, chart, rank_results, folded_stacks };
+enum class OutputKind { trace, chrome_trace, chart, rank_results, folded_stacks, page };
 
 // Not through SQLite, to which a recording in progress can look damaged.
 bool is_own_trace(const fs::path& path);

@@ -12,6 +12,7 @@
 #include "analyzer/base/json.h"
 #include "analyzer/base/text.h"
 #include "analyzer/table/for_people.h"
+#include "analyzer/table/markdown.h"
 #include "analyzer/table/text_blocks.h"
 
 namespace ridgeline {

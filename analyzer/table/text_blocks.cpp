@@ -84,10 +84,6 @@ void write_line(const std::string& line, size_t width, std::ostream& out) {
   out << wrapped(text, width, indent > 0 && indent < width / 2 ? indent : 2) << '\n';
 }
 
-std::string rows_past_limit(const Table& table) {
-  return counted(static_cast<int64_t>(table.rows_past_limit), "more row") + "; --limit 0 shows all.";
-}
-
 // A block's lines, without a footing that has no rows to explain, and with a count of the findings past the limit.
 Lines lines_in_report(const Report& report, const Block& block) {
   const auto* notes = std::get_if<Notes>(&block);
@@ -112,6 +108,10 @@ void write_rows(const Report& report, size_t width, std::ostream& out) {
 
 }  // namespace
 
+std::string rows_past_limit(const Table& table) {
+  return counted(static_cast<int64_t>(table.rows_past_limit), "more row") + "; --limit 0 shows all.";
+}
+
 Lines lines_of(const Block& block) {
   return std::visit([](const auto& each) { return block_lines(each); }, block);
 }
@@ -129,20 +129,6 @@ void write_text(const Report& report, size_t width, std::ostream& out) {
   }
   if (!report.warnings.empty()) out << '\n';
   for (const Warning& warning : report.warnings) out << wrapped(for_people(warning), width) << '\n';
-}
-
-void write_markdown(const Report& report, std::ostream& out) {
-  const auto paragraph = [&](const std::string& line) {
-    const size_t start = line.find_first_not_of(' ');
-    if (start != std::string::npos) out << markdown_escaped(printable(line.substr(start))) << "\n\n";
-  };
-  for (const Block& block : report.blocks) {
-    std::ranges::for_each(lines_in_report(report, block), paragraph);
-    if (!std::holds_alternative<Rows>(block)) continue;
-    report.table.rows.empty() ? paragraph(report.if_empty) : write_markdown_table(report.table, out);
-    if (report.table.rows_past_limit > 0) paragraph(rows_past_limit(report.table));
-  }
-  for (const Warning& warning : report.warnings) paragraph(for_people(warning));
 }
 
 }  // namespace ridgeline

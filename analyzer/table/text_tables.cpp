@@ -88,26 +88,4 @@ std::vector<std::string> write_table(const Table& table, size_t width, std::ostr
   return dropped;
 }
 
-std::string markdown_escaped(const std::string& text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (std::string_view("\\`*_[]<>|&~#!$@").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-void write_markdown_table(const Table& table, std::ostream& out) {
-  const std::vector<TextColumn> columns = shown_columns(table);
-  const size_t rows = table.rows.size();
-  for (size_t row = 0; row <= rows; ++row) {
-    for (const TextColumn& text : columns) out << "| " << markdown_escaped(text.cells[row]) << ' ';
-    out << "|\n";
-    if (row > 0) continue;
-    for (const TextColumn& text : columns) out << (text.right_aligned ? "|---:" : "|---");
-    out << "|\n";
-  }
-  out << '\n';
-}
-
 }  // namespace ridgeline

@@ -1,4 +1,4 @@
-// A table laid out in columns, as plain text or as Markdown.
+// A table laid out in columns of plain text.
 #pragma once
 
 #include <iosfwd>
@@ -9,8 +9,5 @@ namespace ridgeline {
 
 // Returns the keys of the columns that had no room.
 std::vector<std::string> write_table(const Table& table, size_t width, std::ostream& out);
-void write_markdown_table(const Table& table, std::ostream& out);
-
-std::string markdown_escaped(const std::string& text);
 
 }  // namespace ridgeline

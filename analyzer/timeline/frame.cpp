@@ -21,7 +21,7 @@ class LanePainter {
     timeline_.lanes().for_each_span(lane, view_.time, view_.level(), [&](const Span& span) {
       if (span.end < view_.time.from || span.start > view_.time.to) return;
       const auto [entry, is_new] = known_looks.try_emplace(span.subject, looks_.size());
-      if (is_new) looks_.push_back(look_of(timeline_.subject_of(lane, span.subject)));
+      if (is_new) looks_.push_back(look_as_requested(timeline_.subject_of(lane, span.subject)));
       const size_t look = entry->second;
       const bool is_wide = span.count == 1 && span.end - span.start > shortest_box_ns;
       if (is_wide || (looks_[look].is_mark && has_room_for_mark(picture, span)))
@@ -52,34 +52,8 @@ class LanePainter {
     return picture.boxes.empty() || view_.x_of(span.start) - view_.x_of(picture.boxes.back().end) > kWidthOfMark;
   }
 
-  static Look look_of(const ModelPart& part) {
-    const Look::Paint paint = part.level.tier != ModelTier::pass                             ? Look::Paint::by_name
-                              : part.name == kPassNames[static_cast<size_t>(Pass::backward)] ? Look::Paint::other_pass
-                                                                                             : Look::Paint::pass;
-    return {.name = printable(part.name),
-            .hue = hue_without_digits(part.name),
-            .paint = paint,
-            .is_highlighted = part.is_wanted};
-  }
-
-  [[nodiscard]] Look look_of(const Subject& subject) const {
-    Look look{timeline_.short_name(subject)};
-    if (subject.is_work()) {
-      // A kernel's digits tell it from its siblings.
-      look.hue = std::hash<std::string>{}(look.name);
-      const Account account = timeline_.account_of(subject.config);
-      if (account != Account::compute)
-        look.paint = account == Account::copy ? Look::Paint::copy : Look::Paint::communication;
-    } else {
-      const Label label = timeline_.trace().label(subject.label);
-      look.hue = hue_without_digits(look.name);
-      look.is_mark = label.kind == SliceKind::mark;
-      if (const std::string state = label.kind == SliceKind::sample ? timeline_.trace().text(label.category) : "";
-          !state.empty() && state != kThreadStateNames[static_cast<size_t>(ThreadState::running)]) {
-        look.paint = Look::Paint::waiting;
-        if (look.name != state) look.name += " (" + printable(state) + ")";
-      }
-    }
+  [[nodiscard]] Look look_as_requested(const Subject& subject) const {
+    Look look = look_of(timeline_, subject);
     look.is_highlighted = request_.highlight && request_.highlight->holds(timeline_, subject);
     if (const RooflineRow* row = request_.roofline ? request_.roofline->row_of(subject) : nullptr)
       look.bound = row->verdict.bound;
@@ -135,6 +109,37 @@ CounterPicture counter_picture(Timeline& timeline, const TrackNode& node, const 
 }
 
 }  // namespace
+
+Look look_of(const ModelPart& part) {
+  const Look::Paint paint = part.level.tier != ModelTier::pass                             ? Look::Paint::by_name
+                            : part.name == kPassNames[static_cast<size_t>(Pass::backward)] ? Look::Paint::other_pass
+                                                                                           : Look::Paint::pass;
+  return {.name = printable(part.name),
+          .hue = hue_without_digits(part.name),
+          .paint = paint,
+          .is_highlighted = part.is_wanted};
+}
+
+Look look_of(Timeline& timeline, const Subject& subject) {
+  Look look{timeline.short_name(subject)};
+  if (subject.is_work()) {
+    // A kernel's digits tell it from its siblings.
+    look.hue = std::hash<std::string>{}(look.name);
+    const Account account = timeline.account_of(subject.config);
+    if (account != Account::compute)
+      look.paint = account == Account::copy ? Look::Paint::copy : Look::Paint::communication;
+  } else {
+    const Label label = timeline.trace().label(subject.label);
+    look.hue = hue_without_digits(look.name);
+    look.is_mark = label.kind == SliceKind::mark;
+    if (const std::string state = label.kind == SliceKind::sample ? timeline.trace().text(label.category) : "";
+        !state.empty() && state != kThreadStateNames[static_cast<size_t>(ThreadState::running)]) {
+      look.paint = Look::Paint::waiting;
+      if (look.name != state) look.name += " (" + printable(state) + ")";
+    }
+  }
+  return look;
+}
 
 Activity activity_of(Timeline& timeline, const TrackNode& node, const Viewport& view) {
   // Very many lanes are read more coarsely, so that their sum stays quick.

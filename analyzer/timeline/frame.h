@@ -53,6 +53,9 @@ struct Frame {
   std::vector<StepBox> steps;
 };
 
+Look look_of(Timeline& timeline, const Subject& subject);
+Look look_of(const ModelPart& part);
+
 Frame frame_of(Timeline& timeline, const FrameRequest& request);
 Activity activity_of(Timeline& timeline, const TrackNode& node, const Viewport& view);
 

@@ -12,14 +12,14 @@ constexpr int64_t kNeighboursTried = 8;
 
 bool belongs_to(const Step& step, Id device) { return known(device) ? step.device == device : step.part == 0; }
 
+}  // namespace
+
 const Step& nearest_to_median(const StepGroup& group) {
   const auto distance = [&](const WeightedStep& each) {
     return std::abs(each.step.ledger.span_ns() - group.median_ns);
   };
   return group.sample.empty() ? group.last : std::ranges::min_element(group.sample, {}, distance)->step;
 }
-
-}  // namespace
 
 void StepRun::absorb(const StepRun& next) {
   has_one_phase = has_one_phase && next.has_one_phase && next.step.phase() == step.phase();

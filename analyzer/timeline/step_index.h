@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "analyzer/steps/step.h"
+#include "analyzer/steps/totals.h"
 #include "analyzer/store/trace.h"
 
 namespace ridgeline {
@@ -47,6 +47,8 @@ class StepIndex {
   int64_t step_count_ = 0;
   std::optional<TimeRange> usual_view_;
 };
+
+const Step& nearest_to_median(const StepGroup& group);
 
 // About how many events start in the time.
 int64_t events_in(const std::vector<StepRun>& runs, TimeRange time);

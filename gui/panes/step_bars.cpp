@@ -39,28 +39,15 @@ StepBars::StepBars() {
 
 void StepBars::set_steps(std::vector<StepBar> steps) {
   steps_ = std::move(steps);
-  // Warm-up may be a thousand steps long, and is cut off.
-  int64_t steady_ns = 0;
-  int64_t longest_ns = 1;
+  top_ns_ = top_of_step_chart(steps_);
+  // Only the parts that are large enough to see.
+  StepBar all{.knows_causes = std::ranges::all_of(steps_, &StepBar::knows_causes)};
   for (const StepBar& step : steps_) {
-    longest_ns = std::max(longest_ns, step.ledger.span_ns());
-    if (step.warm_up.empty()) steady_ns = std::max(steady_ns, step.ledger.span_ns());
+    if (step.ledger.span_ns() <= top_ns_) all.ledger.add(step.ledger);
   }
-  top_ns_ = steady_ns > 0 ? std::min(longest_ns, steady_ns + steady_ns / 2) : longest_ns;
-  Ledger all;
-  for (const StepBar& step : steps_) {
-    if (step.warm_up.empty() || steady_ns == 0) all.add(step.ledger);
-  }
-  const bool knows_causes = std::ranges::all_of(steps_, &StepBar::knows_causes);
-  const auto is_notable = [&](int64_t ns) { return ns > all.span_ns() / 100; };
   Legend::Entries entries;
-  for (size_t i = 0; i < kAccountNames.size() - (knows_causes ? 1 : 0); ++i) {
-    if (is_notable(all.accounts.at(i))) entries.push_back({kAccountNames.at(i), colour_of(static_cast<Account>(i))});
-  }
-  if (knows_causes && is_notable(all[Account::idle])) entries.push_back({"Idle for:"});
-  for (size_t i = 0; knows_causes && i < kIdleCauseNames.size(); ++i) {
-    const auto cause = static_cast<IdleCause>(i);
-    if (is_notable(all[cause])) entries.push_back({shown(ridgeline::in_words(cause)), colour_of(cause)});
+  for (const StepPart& part : parts_of(all)) {
+    if (part.ns > all.ledger.span_ns() / 100) entries.push_back({shown(part.name), part.colour});
   }
   legend_->set_entries(std::move(entries));
   update();
@@ -106,16 +93,11 @@ void StepBars::paint_bar(QPainter& painter, const StepBar& step, const QRectF& c
   const double gap = column.width() >= 4 ? std::max(0.5, column.width() / 10) : 0;
   const QRectF room = column.adjusted(gap, 0, -gap, 0);
   double bottom = room.bottom();
-  const auto stack = [&](int64_t ns, const QColor& colour) {
-    const double height = room.height() * static_cast<double>(ns) / static_cast<double>(top_ns_);
-    painter.fillRect(QRectF(room.left(), bottom - height, room.width(), height) & room, colour);
+  for (const StepPart& part : parts_of(step)) {
+    const double height = room.height() * static_cast<double>(part.ns) / static_cast<double>(top_ns_);
+    painter.fillRect(QRectF(room.left(), bottom - height, room.width(), height) & room, QColor(part.colour));
     bottom -= height;
-  };
-  for (const Account account : {Account::compute, Account::communication, Account::copy})
-    stack(step.ledger[account], colour_of(account));
-  if (!step.knows_causes) stack(step.ledger[Account::idle], colour_of(Account::idle));
-  for (size_t i = 0; step.knows_causes && i < kIdleCauseNames.size(); ++i)
-    stack(step.ledger.idle_by_cause.at(i), colour_of(static_cast<IdleCause>(i)));
+  }
   if (!step.warm_up.empty())
     painter.fillRect(QRectF(QPointF(room.left(), std::max(bottom, room.top())), room.bottomRight()),
                      QBrush(theme().base, Qt::BDiagPattern));

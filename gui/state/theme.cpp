@@ -4,16 +4,13 @@
 #include <QPalette>
 #include <QToolTip>
 
-#include "analyzer/reports/charts/drawing.h"
+#include "analyzer/reports/charts/colours.h"
 
 namespace ridgeline::gui {
 namespace {
 
 ThemeChoice chosen = ThemeChoice::system;
 bool is_dark = false;
-
-constexpr std::array<QRgb, 10> kHues{0x9cc3e8, 0x8fd4bd, 0xc3dd9a, 0xa9e0ea, 0xb4bfe8,
-                                     0xa8d8a0, 0x7fc4cf, 0xcfe3f5, 0xcdebd6, 0xb7c9c2};
 
 QPalette palette_of(const Theme& colours) {
   QPalette palette(is_dark ? colours.window.lighter(135) : colours.window, colours.window);
@@ -77,24 +74,15 @@ void apply_theme(ThemeChoice choice) {
   QToolTip::setPalette(palette_of(theme()));
 }
 
-QColor colour_of_hue(size_t hue) { return QColor(kHues.at(hue % kHues.size())).darker(is_dark ? 118 : 100); }
-
-QColor colour_of(Account account) {
-  const std::array<QColor, kAccountNames.size()> colours{0x2f9c82, colour_of(Bound::communication), 0x22a7e0,
-                                                         theme().dimmed};
-  return colours.at(static_cast<size_t>(account));
+QColor colour_of_hue(size_t hue) {
+  return QColor(kNameColours.at(hue % kNameColours.size())).darker(is_dark ? 118 : 100);
 }
 
-QColor colour_of(IdleCause cause) {
-  constexpr std::array<QRgb, kIdleCauseNames.size()> kColours{0xf08018, 0xd9382f, 0x8c5a2b, 0xf7dc4a,
-                                                              0xf7b49a, 0xc9a227, 0xb9aca4};
-  return kColours.at(static_cast<size_t>(cause));
-}
+QColor colour_of(Account account) { return kAccountColours.at(static_cast<size_t>(account)); }
 
-QColor colour_of(Bound bound) {
-  const QColor colour(kBoundColours.at(static_cast<size_t>(bound)));
-  return is_dark ? colour.lighter(bound == Bound::compute ? 135 : 115) : colour;
-}
+QColor colour_of(IdleCause cause) { return kIdleCauseColours.at(static_cast<size_t>(cause)); }
+
+QColor colour_of(Bound bound) { return kBoundColours.at(static_cast<size_t>(bound)); }
 
 QColor ink_on(const QColor& colour) { return qGray(colour.rgb()) > 125 ? QColor(0x101418) : QColor(Qt::white); }
 

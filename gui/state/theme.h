@@ -31,8 +31,7 @@ void apply_theme(ThemeChoice choice);
 ThemeChoice theme_choice();
 const Theme& theme();
 
-// Each has one meaning everywhere. Warm colours are a GPU that is idle, and strong cool ones a GPU at work. Pale ones
-// only tell names apart.
+// charts/colours.h says what they mean.
 QColor colour_of_hue(size_t hue);
 QColor colour_of(Account account);
 QColor colour_of(Bound bound);

@@ -6,7 +6,7 @@ import pytest
 
 from made_kineto import bf16, f32
 from made_steps import MadeSteps, looping
-from ridgeline import SHARED, Trace
+from profiler import SHARED, Trace
 
 LARGE = f32(1 << 26)
 SCORES = bf16(96, 2048, 2048)

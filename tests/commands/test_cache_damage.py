@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import ROOT, Trace
+from profiler import ROOT, Trace
 
 PAGE_BYTES = 16384
 

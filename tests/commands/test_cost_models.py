@@ -6,7 +6,7 @@ import math
 import pytest
 
 from made_kineto import MadeKineto, Tensor, bf16, f32, f64, flags, i64
-from ridgeline import run, script, torch_python
+from profiler import run, script, torch_python
 
 NONE_2, NONE_3 = [None] * 2, [None] * 3
 Q, KV = bf16(2, 8, 64, 16), bf16(2, 2, 64, 16)

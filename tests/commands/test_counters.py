@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import built, case, record
+from profiler import built, case, record
 
 PERCENT = "avg.pct_of_peak_sustained_elapsed"
 BYTES = "dram__bytes_op_read.sum dram__bytes_op_write.sum"

@@ -4,7 +4,7 @@ import pytest
 
 from made_kineto import bf16, f32
 from made_steps import MadeSteps, looping
-from ridgeline import PROF_ANALYZE, Trace, run
+from profiler import PROF_ANALYZE, Trace, run
 
 MARKER = "ProfilerStep#{}"
 COMPUTE, UPLOADS = 7, 13

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_RUN, built, case, record, recording, run, window
+from profiler import PROF_RUN, built, case, record, recording, run, window
 
 TORCH_ENTRY_POINTS = [
     "announce_optimizer",

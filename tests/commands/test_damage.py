@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from report_forms import for_trace, report_forms
-from ridgeline import (
+from profiler import (
     PROF_ANALYZE,
     PROF_RUN,
     ROOT,

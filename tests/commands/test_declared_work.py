@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from made_kineto import MadeKineto, f32
-from ridgeline import PROF_ANALYZE, PROF_RUN, ROOT, built, case, record, run
+from profiler import PROF_ANALYZE, PROF_RUN, ROOT, built, case, record, run
 
 SUM_WORK = ROOT / "examples/opencl/sum.work.json"
 NAME = "void blas::scale<double>(double*, int)"

@@ -7,7 +7,7 @@ import pytest
 
 from made_kineto import bf16, f32
 from made_steps import MadeSteps, batches, looping, noisy_run
-from ridgeline import PROF_ANALYZE, SHARED, Trace, run
+from profiler import PROF_ANALYZE, SHARED, Trace, run
 
 
 def saved(made, name):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, PROF_RUN, Trace, built, case, leftovers, record, run, shell, words
+from profiler import PROF_ANALYZE, PROF_RUN, Trace, built, case, leftovers, record, run, shell, words
 
 LAUNCHES = 200_000
 

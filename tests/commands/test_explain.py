@@ -3,7 +3,7 @@
 import pytest
 
 from made_kineto import MadeKineto, f32
-from ridgeline import PROF_ANALYZE, SHARED, Trace, run
+from profiler import PROF_ANALYZE, SHARED, Trace, run
 
 RESOURCES = {"registers per thread": 128, "shared memory": 1024}
 

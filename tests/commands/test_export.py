@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, ROOT, Trace, case, record, run
+from profiler import PROF_ANALYZE, ROOT, Trace, case, record, run
 
 FIXTURE = Trace(ROOT / "tests/fixtures/h100_graph.v1.profdb")
 

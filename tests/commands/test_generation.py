@@ -2,7 +2,7 @@
 
 from made_kineto import f32, i64
 from made_steps import MadeSteps
-from ridgeline import lines_case, record
+from profiler import lines_case, record
 
 
 def kinds(trace, *options):

@@ -13,7 +13,7 @@ import pytest
 
 from made_kineto import f32
 from made_steps import looping
-from ridgeline import PROF_ANALYZE, ROOT, Trace, built, record, run, script, torch_python
+from profiler import PROF_ANALYZE, ROOT, Trace, built, record, run, script, torch_python
 
 PYTHON_LOOP = script("host_work.py")
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, ROOT, SHARED, Trace, fixture_in_current_format, run, wait_until, words
+from profiler import PROF_ANALYZE, ROOT, SHARED, Trace, fixture_in_current_format, run, wait_until, words
 
 FIXTURE = ROOT / "tests/fixtures/h100_graph.v1.profdb"
 PROCESS = 1 << 48 | 42 << 24

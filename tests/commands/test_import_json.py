@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, ROOT, Trace, run
+from profiler import PROF_ANALYZE, ROOT, Trace, run
 
 HOST = {"ph": "X", "pid": 42, "tid": 43}
 GPU = {"ph": "X", "pid": 1, "tid": 7}

@@ -7,7 +7,7 @@ import pytest
 
 from made_kineto import H100, MadeKineto, bf16
 from made_steps import MadeSteps
-from ridgeline import Trace
+from profiler import Trace
 
 
 def launch_in_vain(made, name="cudaLaunchKernel"):

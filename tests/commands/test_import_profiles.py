@@ -10,7 +10,7 @@ import pytest
 import made_profiles as made
 from made_kineto import f32
 from made_steps import MadeSteps
-from ridgeline import PROF_ANALYZE, ROOT, Trace, run
+from profiler import PROF_ANALYZE, ROOT, Trace, run
 
 JAX_PROFILE = ROOT / "tests/fixtures/xprof"
 each_writer = pytest.mark.parametrize("write", made.WRITERS)

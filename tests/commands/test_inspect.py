@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from inspection import FAULTS, check_twins, explained
-from ridgeline import PROF_RUN, ROOT, Trace, built, record, run
+from profiler import PROF_RUN, ROOT, Trace, built, record, run
 
 RECORDED = ROOT / "tests/fixtures/h200_kernel_faults.json.gz"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import BUILD, ROOT, built, case, lines_case, run
+from profiler import BUILD, ROOT, built, case, lines_case, run
 
 COMMANDS = ("prof-run", "prof-analyze", "prof-view")
 # For tools that load no collector: troff has faults of its own under AddressSanitizer.

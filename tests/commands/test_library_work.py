@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from ridgeline import ROOT, built, record, run, script
+from profiler import ROOT, built, record, run, script
 
 M, N, K = 384, 256, 128
 PRODUCT, INPUTS, OUTPUT = 2 * M * N * K, M * K + K * N, M * N

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from made_kineto import MadeKineto
-from ridgeline import PROF_ANALYZE, Trace, built, case, line_of, lines_case, record, run
+from profiler import PROF_ANALYZE, Trace, built, case, line_of, lines_case, record, run
 
 MB = 1 << 20
 GB = 1 << 30

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_RUN, Trace, built, case, record, run, shell, words
+from profiler import PROF_RUN, Trace, built, case, record, run, shell, words
 
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 # Long enough for prof-run to look at it many times.

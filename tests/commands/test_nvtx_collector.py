@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ridgeline import case, record
+from profiler import case, record
 
 
 def test_ranges_marks_and_domains():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import built, case, record, run, script
+from profiler import built, case, record, run, script
 
 TRANSFERS = """
 SELECT kind, bytes FROM (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, ROOT, SHARED, Trace, run
+from profiler import PROF_ANALYZE, ROOT, SHARED, Trace, run
 
 REFERENCE = SHARED / "traces/reference"
 PUBLIC = SHARED / "traces/public"

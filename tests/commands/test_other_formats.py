@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, Trace, run
+from profiler import PROF_ANALYZE, Trace, run
 
 TRACE = json.dumps([{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1, "dur": 1}]).encode()
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + 64 * b"0" + b"\nsize 12\n"

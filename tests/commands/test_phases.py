@@ -3,7 +3,7 @@
 import pytest
 
 from made_steps import MadeSteps
-from ridgeline import PROF_ANALYZE, ROOT, record, run, torch_python
+from profiler import PROF_ANALYZE, ROOT, record, run, torch_python
 
 PROGRAM = ROOT / "tests/programs/torch_phases.py"
 LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"

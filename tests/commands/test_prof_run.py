@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, PROF_RUN, Trace, case, leftovers, record, recording, run, shell, wait_until, words
+from profiler import PROF_ANALYZE, PROF_RUN, Trace, case, leftovers, record, recording, run, shell, wait_until, words
 
 
 def test_streams_and_status_are_the_programs():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, ROOT, built, run
+from profiler import PROF_ANALYZE, ROOT, built, run
 
 FIXTURE = ROOT / "tests/fixtures/h100_graph.v1.profdb"
 

@@ -13,7 +13,7 @@ import pytest
 
 from made_kineto import f32
 from made_steps import MadeSteps
-from ridgeline import PROF_ANALYZE, PROF_RUN, ROOT, Trace, built, record, run, torch_python
+from profiler import PROF_ANALYZE, PROF_RUN, ROOT, Trace, built, record, run, torch_python
 
 
 def job(extra_us, skipped=(0, 0, 0)):

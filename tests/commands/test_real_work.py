@@ -2,7 +2,7 @@
 
 import pytest
 
-from ridgeline import ROOT, Trace
+from profiler import ROOT, Trace
 
 TOKENS, WIDTH = 16 * 512, 1024
 ENCODER_LAYER = 2 * TOKENS * WIDTH * (4 * WIDTH + 2 * 512 + 2 * 4096)

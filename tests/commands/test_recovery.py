@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import (
+from profiler import (
     PROF_ANALYZE,
     PROF_RUN,
     TIMEOUT_S,

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from made_kineto import H100, MadeKineto, Tensor, bf16, f32, i64
-from ridgeline import PROF_ANALYZE, SHARED, Trace, run
+from profiler import PROF_ANALYZE, SHARED, Trace, run
 
 REFERENCE = SHARED / "traces/reference"
 PUBLIC = SHARED / "traces/public"

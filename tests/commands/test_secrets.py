@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_ANALYZE, PROF_RUN, ROOT, Trace, case, leftovers, record, recording, run, shell, wait_until
+from profiler import PROF_ANALYZE, PROF_RUN, ROOT, Trace, case, leftovers, record, recording, run, shell, wait_until
 
 GIVEN = "serve --api-key MadeUp1 --db=postgres://me:MadeUp2@localhost/x --epochs 3"
 SHOWN = "serve --api-key REDACTED --db=postgres://me:REDACTED@localhost/x --epochs 3"

@@ -4,7 +4,7 @@ import pytest
 
 from made_kineto import MadeKineto, Tensor, bf16, f32, i64
 from made_steps import MadeSteps
-from ridgeline import ROOT, Trace, record, torch_python
+from profiler import ROOT, Trace, record, torch_python
 
 DETAILED = "execute_102_context_1(sq100sk120sqsq10000sqsk12000)_generation_2(sq2sk70sqsq2sqsk70)"
 SCORES = 12000 - (10000 - 100) / 2 + 70

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from made_kineto import f32
 from made_steps import looping
-from ridgeline import LINES_SCRIPT, PROF_ANALYZE, Trace, line_of, lines_case, record, run, torch_python
+from profiler import LINES_SCRIPT, PROF_ANALYZE, Trace, line_of, lines_case, record, run, torch_python
 
 ENGINE = "autograd::engine::evaluate_function: "
 

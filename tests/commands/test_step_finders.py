@@ -6,7 +6,7 @@ import pytest
 
 from made_kineto import f32, i64
 from made_steps import MadeSteps, looping
-from ridgeline import PROF_ANALYZE, run
+from profiler import PROF_ANALYZE, run
 
 
 def found(made, *options):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from made_steps import looping
-from ridgeline import PROF_RUN, ROOT, Trace, built, case, record, recording, run, shell, torch_python, wait_until
+from profiler import PROF_RUN, ROOT, Trace, built, case, record, recording, run, shell, torch_python, wait_until
 
 LONG_JOB = ROOT / "tests/programs/torch_long_job.py"
 UPDATES = "SELECT CAST(substr(name, 8) AS INTEGER) FROM slices WHERE name LIKE 'update %'"

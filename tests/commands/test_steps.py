@@ -6,7 +6,7 @@ import pytest
 
 from made_kineto import f32
 from made_steps import MadeSteps, batches, looping
-from ridgeline import PROF_ANALYZE, SHARED, Trace, built, run
+from profiler import PROF_ANALYZE, SHARED, Trace, built, run
 
 ACCOUNTS = ("compute_ns", "communication_ns", "copy_ns", "idle_ns")
 LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"

@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from made_kineto import MadeKineto, bf16, f32
-from ridgeline import PROF_ANALYZE, run
+from profiler import PROF_ANALYZE, run
 
 SEEDS = range(int(os.environ.get("RIDGELINE_FILTER_SEEDS", "5")))
 STEPS = 6

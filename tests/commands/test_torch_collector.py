@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import (
+from profiler import (
     PROF_ANALYZE,
     ROOT,
     Trace,

@@ -11,7 +11,7 @@ import pytest
 
 from made_kineto import H100, f32
 from made_steps import MadeSteps
-from ridgeline import PROF_ANALYZE, Trace, run
+from profiler import PROF_ANALYZE, Trace, run
 
 # A formula, a terminal's escapes, a change of direction, HTML, a link, a table's bar, a new line, a format field
 # and SQL.

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from ridgeline import (
+from profiler import (
     PROF_ANALYZE,
     PROF_RUN,
     TIMEOUT_S,

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from test_roofline import COPY_BYTES, MULTIPLY_ADD_FLOPS, by_short_name, with_counters
 
-from ridgeline import built, case, record
+from profiler import built, case, record
 
 pytestmark = [
     pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU"),

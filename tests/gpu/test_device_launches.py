@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_RUN, ROOT, Trace, record, run
+from profiler import PROF_RUN, ROOT, Trace, record, run
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

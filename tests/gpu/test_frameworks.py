@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import Trace, record, run, script
+from profiler import Trace, record, run, script
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_RUN, SHARED, Trace, built, case, record, recording, run, script, torch_python, wait_until
+from profiler import PROF_RUN, SHARED, Trace, built, case, record, recording, run, script, torch_python, wait_until
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from inspection import FAULTS, check_fault, check_twins, explained
-from ridgeline import ROOT, built, record, run, torch_python
+from profiler import ROOT, built, record, run, torch_python
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import PROF_RUN, case, record, run, script, torch_python
+from profiler import PROF_RUN, case, record, run, script, torch_python
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import ROOT, Trace, record, run, torch_python
+from profiler import ROOT, Trace, record, run, torch_python
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

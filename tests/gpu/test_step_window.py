@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import record, torch_python
+from profiler import record, torch_python
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

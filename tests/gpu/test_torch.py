@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import ROOT, SHARED, Trace, line_of, lines_case, record, recording, torch_case, torch_python, window
+from profiler import ROOT, SHARED, Trace, line_of, lines_case, record, recording, torch_case, torch_python, window
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ridgeline import built, record, script
+from profiler import built, record, script
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
 

@@ -5,9 +5,6 @@
 
 namespace ridgeline {
 
-// Okabe and Ito's colours, which colour-blind readers can tell apart. In the order of Bound.
-inline constexpr std::array kBoundColours{"#00684a", "#2563c9", "#9bbf2e", "#9a6bd6", "#5f8f96", "#999999"};
-
 // In pixels, for letters 12 pixels high. Each list is drawn over the one before it.
 struct Drawing {
   struct Line {

@@ -1,0 +1,66 @@
+"""What a report returns."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ridgeline._commands import Error, message_in, run
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Result:
+    """A report, with the keys of `prof-analyze --format json`.
+
+    It prints as it does in a terminal, and shows as tables and charts in a notebook.
+    """
+
+    def __init__(self, report: str, flags: Sequence[str], operands: Sequence[str], *, holding: object = None) -> None:
+        self._command = [report, *flags, "--", *operands]
+        self._holding = holding  # whatever keeps its files in being, since each form reads them again
+        done = run("prof-analyze", report, "--format", "json", *self._command[1:])
+        #: All of the JSON. A summary also has `step`, `ledger` and `advice`.
+        self.data: dict[str, Any] = json.loads(done.stdout)
+        #: Why a diff with `fail_above` does not pass; None if it does.
+        self.failed_gate: str | None = message_in(done) if done.returncode != 0 else None
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return list(self.data["rows"])
+
+    @property
+    def totals(self) -> dict[str, Any]:
+        return dict(self.data.get("totals", {}))
+
+    @property
+    def warnings(self) -> list[dict[str, Any]]:
+        return list(self.data["warnings"])
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.rows)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        try:
+            import pandas
+        except ImportError as missing:
+            raise Error("to_pandas needs pandas. Run `pip install pandas`, or use .rows.") from missing
+        return pandas.DataFrame(self.rows)
+
+    def to_markdown(self) -> str:
+        return self._in_form("markdown")
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _repr_html_(self) -> str:
+        return self._in_form("html")
+
+    @cached_property
+    def _text(self) -> str:
+        return self._in_form("text").rstrip("\n")
+
+    def _in_form(self, form: str) -> str:
+        report, *rest = self._command
+        return run("prof-analyze", report, "--format", form, *rest).stdout
