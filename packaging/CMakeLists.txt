@@ -8,7 +8,7 @@ install_help(prof-run tools)
 install_help(prof-analyze tools)
 install(FILES ../README.md DESTINATION share/doc/ridgeline)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/ridgeline
-  PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+  PATTERN CMakeLists.txt EXCLUDE PATTERN traces EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(FILES ../schemas/work.schema.json DESTINATION share/ridgeline)
 if(TARGET prof-view)
   install_help(prof-view viewer)

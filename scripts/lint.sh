@@ -11,7 +11,7 @@ sources -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh' | xargs -0
 ruff check --no-cache .
 ruff format --no-cache --check .
 mypy --cache-dir=/dev/null
-shellcheck scripts/*.sh .ci/run packaging/completion.bash packaging/prerm
+shellcheck scripts/*.sh examples/ci/*.sh .ci/run packaging/completion.bash packaging/prerm
 # Clang cannot read GCC's precompiled headers.
 mkdir -p build/lint
 sed 's/ -include [^ ]*cmake_pch\.hxx//' build/compile_commands.json >build/lint/compile_commands.json

@@ -8,7 +8,9 @@ packages=(g++ cmake ninja-build libsqlite3-dev zlib1g-dev libzstd-dev libfmt-dev
   python3-venv qt6-base-dev qt6-qpa-plugins fonts-dejavu-core dpkg-dev file)
 if [[ ${1:-} == --tests ]]; then
   packages+=(libgtest-dev shellcheck zstd clpeak python3-pytest python3-pyopencl python3-distributed openmpi-bin
-    python3-jupyter-client man-db bash-completion desktop-file-utils)
+    python3-jupyter-client python3-pandas python3-markdown-it python3-selenium man-db bash-completion desktop-file-utils)
+  # Ubuntu has its browser only as a snap, so there the HTML report's tests are skipped.
+  ! grep -qx ID=debian /etc/os-release || packages+=(chromium chromium-driver)
 fi
 
 missing=()

@@ -16,3 +16,13 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("POCL_CACHE_DIR", os.fspath(tmp_path_factory.getbasetemp() / "pocl"))
     for variable in ("COLUMNS", "RANK"):
         monkeypatch.delenv(variable, raising=False)
+
+
+@pytest.fixture
+def commands_on_path(monkeypatch):
+    """As for a user who has installed Ridgeline, with its Python package."""
+    from profiler import BUILD, ROOT
+
+    monkeypatch.setenv("PATH", os.fspath(BUILD / "bin"), prepend=":")
+    monkeypatch.setenv("PYTHONPATH", os.fspath(ROOT / "packaging/python"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")

@@ -5,7 +5,7 @@ from functools import cache
 
 from profiler import PROF_ANALYZE, run
 
-NOT_REPORTS = ("sql", "export", "import")
+NOT_REPORTS = ("sql", "report", "export", "import")
 NOT_FORMS = ("--help", "--force", "--format", "--reverse", "--all-steps")
 REQUIRED_ARGUMENTS = {"KERNEL": "1"}
 

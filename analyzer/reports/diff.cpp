@@ -232,12 +232,10 @@ Report make_diff(ReportContext& context) {
   const Comparison changes =
       compare({Selection(context.trace(0), before_filter), before_steps},
               {Selection(context.trace(last), after_filter), after_steps}, context.choice<DiffRows>("--by"));
-  const Bars bars{{{"before", rounded(changes.gpu.before)}, {"after", rounded(changes.gpu.after)}}};
   Report report{table_of(changes.pairs, context.rows,
                          [&](RowBuilder row, const Pair& pair) { describe_pair(row, changes, pair); }),
                 totals_of_comparison(changes),
-                {conclusion_of_comparison(changes), context.request.audience == Audience::viewer ? bars : Bars{},
-                 Rows{}, Notes{Notes::Role::remark, swaps_in_words(changes.pairs)}}};
+                {conclusion_of_comparison(changes), Rows{}, Notes{Notes::Role::remark, swaps_in_words(changes.pairs)}}};
   report.if_empty = "Neither run has GPU work.";
   if (gate) report.failed_gate = why_the_gate_fails(context, changes, *gate);
   return report;

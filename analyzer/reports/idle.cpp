@@ -32,8 +32,9 @@ Report make_idle(ReportContext& context) {
         .add_for_people("Waiting for", name_in_words(reason), Unit::description)
         .add("idle_ns", int64_t{std::llround(reason.ns)}, Unit::ns, "Idle")
         .add("share", idle.ns > 0 ? Value(reason.ns / idle.ns) : Value(), Unit::fraction, "Share")
-        .add("cause", std::string(kIdleCauseNames.at(static_cast<size_t>(reason.cause))), Unit::none, "Cause",
-             context.request.audience == Audience::viewer ? Shown::always : Shown::if_room)
+        .add("cause",
+             Structured{json_quoted(kIdleCauseNames.at(static_cast<size_t>(reason.cause))), in_words(reason.cause)},
+             Unit::none, "Cause", context.request.audience == Audience::viewer ? Shown::always : Shown::if_room)
         .add("operator", text_or_unknown(reason.operator_name))
         .add("function", text_or_unknown(reason.function));
     add_source(row, reason.site);

@@ -49,11 +49,14 @@ Conclusion conclusion_of_modules(const ModuleTree& tree) {
   std::string sentence =
       fmt::format("{} takes {} of the GPU's time.", name_of_module(*whole, whole->path), share_of_node(*whole));
   if (first_part_of(whole) == whole) return {sentence};
-  sentence += fmt::format(" Its costliest part is {}, with {}", whole[1].name, share_of_node(whole[1]));
+  const auto name_of_part = [&](const ModuleNode& part) {
+    return part.name.find_first_not_of("0123456789") == std::string::npos ? whole->name + "." + part.name : part.name;
+  };
+  sentence += fmt::format(" Its costliest part is {}, with {}", name_of_part(whole[1]), share_of_node(whole[1]));
   const auto second = std::ranges::find_if(whole + 2, tree.nodes.end(),
                                            [&](const ModuleNode& node) { return node.depth <= whole[1].depth; });
   if (second != tree.nodes.end() && second->depth == whole[1].depth)
-    sentence += fmt::format(", then {} with {}", second->name, share_of_node(*second));
+    sentence += fmt::format(", then {} with {}", name_of_part(*second), share_of_node(*second));
   return {sentence + "."};
 }
 

@@ -21,9 +21,9 @@ std::string who_waits(const Waits& waits) {
     return fmt::format("{} The straggler is unknown, because the job has {} besides.", start,
                        counted(waits.missing_ranks->count, "rank"));
   if (!waits.straggler) return start + " No single rank holds the others up.";
-  return fmt::format("{} Rank {} is the straggler: it is the last to reach {}, and causes {:.0f}% of all waiting.",
-                     start, waits.straggler->rank, format_count(waits.straggler->times_last),
-                     100 * waits.straggler->share);
+  return fmt::format(
+      "{} Rank {} is the straggler: it is the last to reach {} of them, and causes {:.0f}% of all waiting.", start,
+      waits.straggler->rank, format_count(waits.straggler->times_last), 100 * waits.straggler->share);
 }
 
 Value waits_for(const Waits::Rank& rank) {
@@ -90,8 +90,8 @@ Table table_of_ranks(const Waits& waits, const RowFilter& filter) {
                                       : Value(),
              Unit::fraction, "Overlap", Shown::if_known)
         .add("wait_ns", value_of(each.wait_ns), Unit::ns, "Waits")
-        .add("waits_for", waits_for(each), Unit::none, "most for")
-        .add("times_last", each.times_last, Unit::count, "Last", Shown::if_room)
+        .add("waits_for", waits_for(each), Unit::none, "Most for rank")
+        .add("times_last", each.times_last, Unit::count, "Times last", Shown::if_room)
         .add("caused_wait_ns", known(each.wait_ns) ? Value(each.caused_ns) : Value(), Unit::ns, "Others wait");
   });
 }

@@ -231,6 +231,10 @@ Report make_summary(ReportContext& context) {
                 .blocks = {what_was_selected(selection), lead.conclusion, lead.bars, memory, lead.findings},
                 .is_about_totals = true};
   report.sections = sections_of(run ? &*run : nullptr, growth, lead);
+  // The viewer puts it beside the figures of one step.
+  if (context.request.audience == Audience::viewer && run && run->repeats())
+    report.table.columns.at(report.table.find("short_name").value()).title +=
+        selection.filter().time.is_everything() ? ", whole run" : ", in total";
   if (!lead.operators.rows.empty()) {
     const bool asks_for_rows = context.has("--limit") || !context.rows.keeps_first_rows();
     report.blocks.insert(report.blocks.end(),

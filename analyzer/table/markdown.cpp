@@ -107,6 +107,7 @@ class MarkdownWriter {
 
   // A pull request is narrow, so the columns that matter least stay out.
   void write_rows_of(const Table& table) {
+    constexpr size_t kWidestCell = 60;
     std::vector<size_t> columns;
     for (size_t i = 0; i < table.columns.size(); ++i) {
       if (table.shows(i) && table.columns[i].shown != Shown::if_ample_room) columns.push_back(i);
@@ -115,10 +116,17 @@ class MarkdownWriter {
     out_ << "|\n";
     for (const size_t i : columns) out_ << (table.is_numeric(i) ? "|---:" : "|---");
     out_ << "|\n";
-    for (const Row& row : table.rows) {
-      for (const size_t i : columns) out_ << "| " << as_markdown(for_people(row[i], table.columns[i].unit)) << ' ';
-      out_ << "|\n";
+    std::vector<std::string> lines(table.rows.size());
+    for (const size_t i : columns) {
+      const Unit unit = table.columns[i].unit;
+      std::vector<std::string> cells;
+      for (const Row& row : table.rows) cells.push_back(for_people(row[i], unit));
+      if (unit == Unit::name) cells = fit_names(cells, kWidestCell);
+      for (size_t row = 0; row < cells.size(); ++row)
+        lines[row] +=
+            "| " + as_markdown(unit == Unit::description ? cut_to_width(cells[row], kWidestCell) : cells[row]) + ' ';
     }
+    for (const std::string& line : lines) out_ << line << "|\n";
     out_ << '\n';
   }
 

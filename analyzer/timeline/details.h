@@ -22,7 +22,8 @@ struct Details {
   };
 
   std::string title;
-  Subject subject;  // only of an event
+  Subject subject;     // only of an event
+  std::string kernel;  // its full name, if it is one
   std::vector<Section> sections;
   std::optional<SourceLines> source;  // it follows the first section
   std::vector<Arrow> arrows;

@@ -190,6 +190,7 @@ void describe_work(const EventRef& event, DetailsWriter& out) {
   const bool is_kernel = config.kind == WorkKind::kernel;
   const RooflineRow* owner = out.request.roofline ? out.request.roofline->row_of(out.details.subject) : nullptr;
   const KernelName name = is_kernel ? decode_kernel_name(trace.text(config.name)) : KernelName{};
+  if (is_kernel) out.details.kernel = printable(trace.text(config.name));
   out.add_time("Duration", row.duration);
   add_meeting(event, out);
   add_stream_waits(event, out);

@@ -1,6 +1,7 @@
 // The details of a time in which a device is idle.
 #include <ranges>
 
+#include "analyzer/base/stable_sort.h"
 #include "analyzer/base/text.h"
 #include "analyzer/reports/words/idle_words.h"
 #include "analyzer/reports/words/step_words.h"
@@ -22,7 +23,13 @@ std::string reason_in_words(const IdleReason& reason) {
 }
 
 void add_reasons(const IdleReasons& found, TimeRange gap, DetailsWriter& out) {
-  const std::vector<IdleReason>& reasons = found.idle.reasons;
+  // Some differ only in their thread's state.
+  std::vector<IdleReason> reasons;
+  for (const IdleReason& reason : found.idle.reasons) {
+    const auto same = std::ranges::find(reasons, reason_in_words(reason), reason_in_words);
+    same != reasons.end() ? static_cast<void>(same->ns += reason.ns) : reasons.push_back(reason);
+  }
+  sort_stably(reasons, std::greater{}, &IdleReason::ns);
   if (reasons.empty()) return out.add({}, kNoHost);
   if (found.time.to < gap.to)
     out.add({}, "These are the reasons for its first " + format_duration(length_of(found.time)) + ".");

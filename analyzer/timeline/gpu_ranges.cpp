@@ -87,6 +87,9 @@ std::vector<ModelPart> ranges_on_stream(Timeline& timeline, const TrackNode& mod
   for (int64_t next_ns = earlier ? earlier->start : view.time.from; first_from.with(lane, next_ns).step();) {
     const WorkRow work = trace.checked(first_from.row<WorkRow>());
     next_ns = work.start + pitch_ns;
+    // The last that would be passed over may be long.
+    const std::optional<EventRef> passed = timeline.lanes().event_in(lane, {work.start + 1, next_ns}, Order::backward);
+    if (passed && passed->end > next_ns) next_ns = passed->start;
     size_t depth = 0;
     for (const SliceRow& range : finder.around_launch_of(work)) {
       // A range knows the exact extent of its work, but on all streams together.
@@ -104,9 +107,7 @@ std::vector<ModelPart> ranges_on_stream(Timeline& timeline, const TrackNode& mod
       parts[open[depth++]].time.to = std::max(work.end(), std::min(range.start + range.gpu_end_lag, next_ns));
     }
     open.resize(depth);
-    unseen_from_ns = work.end() < next_ns && timeline.lanes().event_in(lane, {work.start + 1, next_ns}, Order::forward)
-                         ? work.end()
-                         : kForever;
+    unseen_from_ns = passed ? work.end() : kForever;
     if (work.start > view.time.to) break;
   }
   return parts;

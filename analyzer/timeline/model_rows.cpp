@@ -34,7 +34,8 @@ class PartJoiner {
     }
     drop_false_forward_passes();
     // Everything is a forward pass where nothing trains.
-    if (!has_other_pass_)
+    const auto trains = [](const StepRun& run) { return run.step.activity == Phase::training; };
+    if (!has_other_pass_ && std::ranges::none_of(steps, trains))
       std::erase_if(parts_, [](const ModelPart& part) { return part.level.tier == ModelTier::pass; });
     return std::move(parts_);
   }
@@ -64,23 +65,27 @@ class PartJoiner {
       owners.names.push_back({{ModelTier::module, depth++}, name});
     owners.names.push_back(
         {{ModelTier::op}, std::string(without_prefix(trace.text(label.name), Meaning::backward_wrapper))});
-    owners.begins_call = innermost.is_first_own_work != 0;
+    // Only work on the device is marked as a call's first.
+    owners.begins_call = innermost.is_first_own_work != 0 || !trace.config(subject.config).stays_on_device();
     return owners;
   }
 
-  // Whatever is in no other pass counts as forward, such as the clipping of gradients. It is named so only if it runs a
-  // module, or a backward pass follows.
+  // Whatever is in no other pass counts as forward, such as preparing a batch or clipping gradients. So a forward pass
+  // begins with its first module. Without one, it is named so only if a backward pass follows.
   void drop_false_forward_passes() {
     const auto is = [](const ModelPart& part, Pass pass) {
       return part.name == kPassNames.at(static_cast<size_t>(pass));
     };
-    bool is_true = false;
+    bool is_before_backward = false;
+    int64_t first_module_ns = kUnknown;
     for (ModelPart& part : std::views::reverse(parts_)) {
-      if (part.level.tier != ModelTier::pass) {
-        is_true = is_true || part.level.tier == ModelTier::module;
-      } else if (!std::exchange(is_true, is(part, Pass::backward)) && is(part, Pass::forward)) {
+      if (part.level.tier == ModelTier::module) first_module_ns = part.time.from;
+      if (part.level.tier != ModelTier::pass) continue;
+      const bool is_forward = is(part, Pass::forward);
+      if (is_forward && known(first_module_ns)) part.time.from = first_module_ns;
+      if (!std::exchange(is_before_backward, is(part, Pass::backward)) && is_forward && !known(first_module_ns))
         part.name.clear();
-      }
+      first_module_ns = kUnknown;
     }
     std::erase_if(parts_, [](const ModelPart& part) { return part.name.empty(); });
   }
@@ -89,7 +94,11 @@ class PartJoiner {
     const Owners& owners = owners_of(piece);
     size_t kept = 0;
     for (const auto& [level, name] : owners.names) {
-      const bool is_new_call = level.tier == ModelTier::op && owners.begins_call && piece.span.count == 1;
+      // Several pieces in one pixel may be of any calls, and go on with the last only if no gap shows.
+      const bool is_new_call =
+          level.tier == ModelTier::op && kept < open_.size() &&
+          (piece.span.count == 1 ? owners.begins_call
+                                 : piece.span.start - parts_[open_[kept]].time.to > piece.span.end - piece.span.start);
       if (kept == open_.size() || is_new_call || parts_[open_[kept]].level != level ||
           parts_[open_[kept]].name != name) {
         open_.resize(kept);

@@ -14,7 +14,7 @@ void describe(const Step& step, DetailsWriter& writer) {
   writer.details.title = title_of(step, header);
   if (step.is_step() && step.phase() != Phase::loop) writer.add("Phase", phase_name_in_words(step.phase(), header));
   writer.add("Set apart for", in_words(step.warm_up));
-  writer.add("Length", format_duration(step.ledger.span_ns()));
+  writer.add("Length", format_duration(step.ledger.span_ns()) + " as recorded");
   for (size_t i = 0; i < kAccountNames.size() && known(step.device); ++i) {
     std::string name = kAccountNames.at(i);
     name[0] = static_cast<char>(std::toupper(name[0]));
@@ -26,7 +26,7 @@ void describe(const Step& step, DetailsWriter& writer) {
   if (step.is_step() && writer.timeline.outline().steps.step_count() > 1)
     writer.add({}, "Ctrl+click another step to compare the two.");
   if (step.lacks_host != 0) return;
-  writer.begin(known(step.device) ? "Why the GPU is idle" : "What the host does");
+  writer.begin(known(step.device) ? "Why the GPU is idle, as recorded" : "What the host does");
   std::array<size_t, kIdleCauseNames.size()> causes{};
   std::iota(causes.begin(), causes.end(), 0);
   std::ranges::sort(causes, std::greater{}, [&](size_t i) { return step.ledger.idle_by_cause.at(i); });

@@ -32,16 +32,23 @@ class Legend : public QWidget {
   }
 
   [[nodiscard]] QSize minimumSizeHint() const override { return {0, fontMetrics().height()}; }
+  [[nodiscard]] bool hasHeightForWidth() const override { return true; }
+  [[nodiscard]] int heightForWidth(int width) const override {
+    return entries_.empty() ? fontMetrics().height() : places_in(width).back().bottom() + 1;
+  }
 
  protected:
   void paintEvent(QPaintEvent* /*event*/) override {
     QPainter painter(this);
-    for (int x = 0; const Entry& entry : entries_) {
-      const bool is_heading = !entry.colour.isValid();
-      if (!is_heading) painter.fillRect(x, (height() - kSwatch) / 2, kSwatch, kSwatch, entry.colour);
+    const std::vector<QRect> places = places_in(width());
+    painter.translate(0, std::max(0, height() - heightForWidth(width())) / 2);
+    for (size_t i = 0; i < entries_.size(); ++i) {
+      const bool is_heading = !entries_[i].colour.isValid();
+      if (!is_heading)
+        painter.fillRect(places[i].left(), places[i].center().y() - kSwatch / 2 + 1, kSwatch, kSwatch,
+                         entries_[i].colour);
       painter.setPen(is_heading ? theme().faint_text : theme().text);
-      painter.drawText(rect().adjusted(x + (is_heading ? 0 : kSwatch + 4), 0, 0, 0), Qt::AlignVCenter, entry.name);
-      x += width_of(entry);
+      painter.drawText(places[i].adjusted(is_heading ? 0 : kSwatch + 4, 0, 0, 0), Qt::AlignVCenter, entries_[i].name);
     }
   }
 
@@ -49,6 +56,15 @@ class Legend : public QWidget {
   static constexpr int kSwatch = 10;
   [[nodiscard]] int width_of(const Entry& entry) const {
     return fontMetrics().horizontalAdvance(entry.name) + (entry.colour.isValid() ? kSwatch + 14 : 8);
+  }
+  [[nodiscard]] std::vector<QRect> places_in(int width) const {
+    std::vector<QRect> places;
+    for (QPoint next; const Entry& entry : entries_) {
+      if (next.x() > 0 && next.x() + width_of(entry) > width) next = {0, next.y() + fontMetrics().height()};
+      places.emplace_back(next, QSize(width_of(entry), fontMetrics().height()));
+      next.rx() += width_of(entry);
+    }
+    return places;
   }
 
   Entries entries_;

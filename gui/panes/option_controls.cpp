@@ -54,6 +54,14 @@ OptionControls::Control OptionControls::make_control(const ReportOption& option)
           }};
 }
 
+void OptionControls::set_text(std::string_view flag, const std::string& text) {
+  for (const Control& control : controls_) {
+    if (auto* field = qobject_cast<QLineEdit*>(control.widget); field != nullptr && control.option->flag == flag)
+      field->setText(QString::fromStdString(text));
+  }
+  read_controls();
+}
+
 void OptionControls::read_controls() {
   const auto rules_out = [](const Control& one, const Control& other) {
     const bool excludes = std::ranges::count(one.option->excludes, other.option->flag) > 0;

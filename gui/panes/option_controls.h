@@ -16,6 +16,8 @@ class OptionControls : public QObject {
   OptionControls(const ReportOptions& options, QBoxLayout& bar, QObject* parent);
 
   [[nodiscard]] QWidget* more() const { return more_; }
+  // Does nothing unless the report has such a text.
+  void set_text(std::string_view flag, const std::string& text);
   [[nodiscard]] const ReportArguments& arguments() const { return arguments_; }
 
  Q_SIGNALS:

@@ -60,8 +60,9 @@ QVariant ReportModel::data(const QModelIndex& index, int role) const {
       if (is_numeric(index.column())) return {};
       return as_tooltip(own.key == "short_name" ? full_name_of(index.row()) : data(index, Qt::DisplayRole).toString());
     case Qt::DecorationRole: {
-      const auto* text = own.key == "cause" ? std::get_if<std::string>(&value(index)) : nullptr;
-      const auto* cause = text != nullptr ? std::ranges::find(kIdleCauseNames, *text) : kIdleCauseNames.end();
+      const auto* cell = own.key == "cause" ? std::get_if<Structured>(&value(index)) : nullptr;
+      const auto* cause =
+          cell != nullptr ? std::ranges::find(kIdleCauseNames, cell->json, json_quoted) : kIdleCauseNames.end();
       return cause != kIdleCauseNames.end() ? colour_of(static_cast<IdleCause>(cause - kIdleCauseNames.begin()))
                                             : QVariant();
     }

@@ -41,12 +41,13 @@ Report run_in_pane(const ReportKind& kind, ReportRequest request, const std::opt
   if (step != 0) request.arguments["--before"] = fmt::format("steps={}", step);
   request.traces.insert(request.traces.begin(), {file, file.empty() ? request.traces[0].open : nullptr, time});
   Report report = file.empty() ? run_or_say_why_not(kind, request) : run_report(kind, request);
-  Notes before{Notes::Role::context,
-               {"Before is " +
-                (step != 0      ? fmt::format("step {}", step)
-                 : file.empty() ? for_people(time.from, Unit::time) + " to " + for_people(time.to, Unit::time)
-                                : file.string()) +
-                "."}};
+  const std::string earlier = step != 0 ? fmt::format("step {}", step)
+                              : file.empty()
+                                  ? for_people(time.from, Unit::time) + " to " + for_people(time.to, Unit::time)
+                                  : file.filename().string();
+  if (Conclusion* conclusion = report.block<Conclusion>())
+    conclusion->sentence = fmt::format("Against {}: {}", earlier, conclusion->sentence);
+  Notes before{Notes::Role::context};
   // The window's banner has only the open trace's losses.
   for (const Warning& warning : report.warnings) {
     if (warning.is_loss && !file.empty()) before.lines.push_back(for_people(warning));
@@ -102,7 +103,10 @@ ReportPane::ReportPane(const ReportKind& kind, ViewState& state)
     const bool is_whole = !state_.range() || (state_.step() != 0 && objectName() == "steps");
     if (!std::exchange(was_whole, is_whole) || !is_whole) mark_stale();
   });
-  connect(&state, &ViewState::details_changed, this, &ReportPane::follow_timeline);
+  connect(&state, &ViewState::details_changed, this, [this] {
+    if (state_.details() && !state_.details()->kernel.empty()) options_->set_text("KERNEL", state_.details()->kernel);
+    follow_timeline();
+  });
   connect(&state, &ViewState::highlight_changed, this, [this] {
     if (state_.highlight() != own_highlight_) follow_timeline();
   });
@@ -137,9 +141,9 @@ QLayout* ReportPane::make_controls() {
     return button;
   };
   if (kind_.traces == ReportKind::Traces::before_and_after) {
-    add_action("Compare with a trace...", [this] { Q_EMIT baseline_wanted(); });
+    add_action("Other trace...", [this] { Q_EMIT baseline_wanted(); });
     QAction* take_range =
-        add_action("Take the range as before", [this] {
+        add_action("Take as before", [this] {
           state_.set_baseline(state_.step() != 0 ? Baseline{.step = state_.step()}
                                                  : Baseline{{}, state_.range().value_or(TimeRange{})});
         })->defaultAction();
@@ -164,17 +168,24 @@ QLayout* ReportPane::make_controls() {
   QToolButton* all_columns = add_action("All columns", [this](bool is_on) { table_->show_all_columns(is_on); });
   all_columns->defaultAction()->setCheckable(true);
   connect(table_, &ReportTable::lacks_room, all_columns, &QWidget::setVisible);
-  table_button_ = add_action("Table", [this](bool is_on) { show_table(*(wants_table_ = is_on)); });
+  table_button_ = add_action("Table", [this](bool is_on) {
+    wants_table_ = is_on;
+    fit_width();
+  });
   table_button_->defaultAction()->setCheckable(true);
   table_button_->hide();
   QToolButton* notes = add_action("Notes", [this](bool is_on) { notes_->setVisible(is_on); });
   notes->defaultAction()->setCheckable(true);
   notes_button_ = notes;
   auto* menu = new QMenu(this);
-  menu->addAction(add_action("Copy", [this] {
-                    if (!is_stale_) table_->copy();
-                  })->defaultAction());
-  menu->addAction(add_action("Save as CSV...", [this] { Q_EMIT csv_wanted(); })->defaultAction());
+  for (QToolButton* button : {add_action("Copy",
+                                         [this] {
+                                           if (!is_stale_) table_->copy();
+                                         }),
+                              add_action("Save as CSV...", [this] { Q_EMIT csv_wanted(); })}) {
+    menu->addAction(button->defaultAction());
+    spare_buttons_.push_back(button);
+  }
   // Not Qt's own, which is on the stack and does not survive another trace replacing this one.
   table_->setContextMenuPolicy(Qt::CustomContextMenu);
   connect(table_, &QWidget::customContextMenuRequested, menu,
@@ -250,7 +261,13 @@ void ReportPane::show_words(const Report& report, bool are_beside_table) {
   notes_button_->setVisible(!notes.empty());
 }
 
-void ReportPane::show_table(bool shows) {
+void ReportPane::resizeEvent(QResizeEvent* /*event*/) { fit_width(); }
+
+void ReportPane::fit_width() {
+  constexpr int kWidthOfAllControls = 1050;
+  for (QWidget* button : spare_buttons_) button->setVisible(width() >= kWidthOfAllControls);
+  const bool shows = width_for_table_ == 0 || wants_table_.value_or(width() >= width_for_table_);
+  table_button_->setVisible(width_for_table_ > 0 && (width() < width_for_table_ || wants_table_));
   table_button_->defaultAction()->setChecked(shows);
   table_->setVisible(shows);
   filter_->setVisible(shows);
@@ -259,6 +276,7 @@ void ReportPane::show_table(bool shows) {
 
 void ReportPane::show_report(Report report) {
   constexpr int kWidthOfFindingsAndTable = 1700;
+  constexpr int kWidthOfWordsAndTable = 1000;
   is_stale_ = false;
   body_->setEnabled(true);
   const bool has_words_beside =
@@ -268,8 +286,8 @@ void ReportPane::show_report(Report report) {
   const bool has_findings = findings != nullptr && !findings->entries.empty();
   show_words(report, has_words_beside);
   table_->set_table(std::move(report.table), shown(report.if_empty.empty() ? "No rows." : report.if_empty));
-  table_button_->setVisible(has_findings);
-  show_table(!has_findings || wants_table_.value_or(window()->width() >= kWidthOfFindingsAndTable));
+  width_for_table_ = has_findings ? kWidthOfFindingsAndTable : has_words_beside ? kWidthOfWordsAndTable : 0;
+  fit_width();
   if (const auto* steps = dynamic_cast<const StepFigure*>(report.figure.get())) {
     show_figure(*steps);
   } else if (const auto* roofline = dynamic_cast<const RooflineFigure*>(report.figure.get())) {

@@ -36,6 +36,7 @@ class ReportPane : public QWidget {
 
  protected:
   void showEvent(QShowEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
 
  private:
   QLayout* make_controls();
@@ -47,7 +48,7 @@ class ReportPane : public QWidget {
   void show_figure(const RooflineFigure& figure);
   void show_figure(const ModuleFigure& figure);
   void show_words(const Report& report, bool are_beside_table);
-  void show_table(bool shows);
+  void fit_width();
   // Null removes it.
   void set_lead(QWidget* lead, double share);
   void show_count();
@@ -62,7 +63,9 @@ class ReportPane : public QWidget {
   QLineEdit* filter_ = new QLineEdit;
   QLabel* headline_;
   QToolButton* table_button_ = nullptr;
-  std::optional<bool> wants_table_;  // beside findings; the width decides until the user does
+  std::vector<QWidget*> spare_buttons_;  // the menus have these too
+  int width_for_table_ = 0;              // beside the words
+  std::optional<bool> wants_table_;      // the width decides until the user does
   QLabel* count_;
   QLabel* first_note_;
   QPlainTextEdit* notes_ = new QPlainTextEdit;

@@ -94,7 +94,8 @@ void StepBars::paint_bar(QPainter& painter, const StepBar& step, const QRectF& c
   const QRectF room = column.adjusted(gap, 0, -gap, 0);
   double bottom = room.bottom();
   for (const StepPart& part : parts_of(step)) {
-    const double height = room.height() * static_cast<double>(part.ns) / static_cast<double>(top_ns_);
+    const double height =
+        room.height() * static_cast<double>(part.ns) / static_cast<double>(std::max(top_ns_, step.ledger.span_ns()));
     painter.fillRect(QRectF(room.left(), bottom - height, room.width(), height) & room, QColor(part.colour));
     bottom -= height;
   }
@@ -112,7 +113,8 @@ void StepBars::paint_axes(QPainter& painter) const {
                      share > 0 ? shown_duration(share * static_cast<double>(top_ns_)) : "0");
   }
   QString caption = shown(steps_.size() > 1 ? steps_.front().title + " to " + steps_.back().title : steps_[0].title);
-  if (!std::ranges::all_of(steps_, &std::string::empty, &StepBar::warm_up)) caption += "; warm-up is hatched";
+  if (!std::ranges::all_of(steps_, &std::string::empty, &StepBar::warm_up))
+    caption += "; warm-up is hatched, and may be shrunk";
   painter.drawText(QPointF(plot().left(), plot().bottom() + line), caption);
 }
 

@@ -71,6 +71,10 @@ void apply_theme(ThemeChoice choice) {
   // The one style that follows a palette everywhere.
   QApplication::setStyle("Fusion");
   QApplication::setPalette(palette_of(theme()));
+  // Fusion draws a box's edge darker than the window, which hides an empty one in the dark.
+  QPalette of_boxes = palette_of(theme());
+  if (is_dark) of_boxes.setColor(QPalette::Base, theme().dimmed);
+  QApplication::setPalette(of_boxes, "QCheckBox");
   QToolTip::setPalette(palette_of(theme()));
 }
 

@@ -44,6 +44,8 @@ LegendStrip::LegendStrip(const TimelineView& timeline) : timeline_(timeline) {
   layout->setContentsMargins(8, 0, 2, 0);
   layout->addWidget(legend_, 1);
   layout->addWidget(range_);
+  // The timeline must not move when the colours in it change.
+  legend_->setFixedHeight(fontMetrics().height());
   legend_->setObjectName("legend");
   range_->setObjectName("range");
   range_->setAutoRaise(true);

@@ -20,6 +20,11 @@ constexpr float kSparseCoverage = 0.1F;
 QString fitted(const QString& name, int width, const QFontMetrics& metrics) {
   static const QRegularExpression kScope(R"(^(\w+::)+(\w+: )?)");
   if (metrics.horizontalAdvance(name) <= width) return name;
+  // Of "layers.3", the number says most.
+  static const QRegularExpression kNumber(R"(^\w+\.(\d+)$)");
+  if (const QString number = kNumber.match(name).captured(1);
+      !number.isEmpty() && metrics.horizontalAdvance(number) <= width)
+    return number;
   const QString text = metrics.elidedText(QString(name).remove(kScope), Qt::ElideRight, width);
   return text.size() > 2 || !text.endsWith(u'…') ? text : QString();
 }

@@ -89,10 +89,10 @@ class MenuBuilder {
                   [&window = window_](TraceView&) { window.ask_where_to_export(true); });
     add_for_trace("Save the table as &CSV...", QKeySequence("Ctrl+S"),
                   [&window = window_](TraceView&) { window.ask_where_to_save_csv(); });
-    for_context_menu(add_for_trace("Save a &picture...", QKeySequence("Ctrl+P"),
-                                   [&window = window_](TraceView&) { window.ask_where_to_save_picture(); }));
-    for_context_menu(add_for_trace("Copy the co&mmand for this view", QKeySequence("Ctrl+Shift+C"),
-                                   [&window = window_](TraceView&) { window.copy_command(); }));
+    sharing_ = {add_for_trace("Save a &picture...", QKeySequence("Ctrl+P"),
+                              [&window = window_](TraceView&) { window.ask_where_to_save_picture(); }),
+                add_for_trace("Copy the co&mmand for this view", QKeySequence("Ctrl+Shift+C"),
+                              [&window = window_](TraceView&) { window.copy_command(); })};
     menu_->addSeparator();
     add_for_trace("Close the &trace", QKeySequence("Ctrl+W"),
                   [&window = window_](TraceView&) { window.close_trace(); });
@@ -105,10 +105,10 @@ class MenuBuilder {
     add_for_trace("F&orward", QKeySequence("Alt+Right"),
                   [](TraceView& view) { view.state().navigation().go_forward(); });
     add_for_trace("&Whole run", QKeySequence("Home"), [](TraceView& view) { view.state().navigation().fit_whole(); });
-    add_for_trace("&Fit the selection", QKeySequence("F"), [](TraceView& view) {
+    for_context_menu(add_for_trace("&Fit the selection", QKeySequence("F"), [](TraceView& view) {
       const std::optional<TimeRange> time = view.state().selected_time();
       time ? view.state().navigation().fit(*time) : view.state().navigation().fit_whole();
-    });
+    }));
     add_for_trace("Previous step", QKeySequence("["),
                   [](TraceView& view) { view.state().go_to_step(Order::backward); });
     add_for_trace("Next step", QKeySequence("]"), [](TraceView& view) { view.state().go_to_step(Order::forward); });
@@ -123,6 +123,7 @@ class MenuBuilder {
         add_for_trace("List the &row's events by duration", QKeySequence("R"), &TraceView::list_events_of_row),
         &TraceView::has_row_to_list);
     context_menu_->addSeparator();
+    for (QAction* action : sharing_) for_context_menu(action);
     menu_->addSeparator();
     add_for_trace("&Search", QKeySequence("Ctrl+F"), [](TraceView& view) { view.bar().begin_search(); });
     add_for_trace("&Next match", QKeySequence("F3"), [](TraceView& view) { view.state().go_to_match(Order::forward); });
@@ -216,6 +217,7 @@ class MenuBuilder {
 
   MainWindow& window_;
   QMenu* context_menu_;
+  std::vector<QAction*> sharing_;  // of the File menu, but last in the context menu
   QMenu* menu_ = nullptr;
 };
 

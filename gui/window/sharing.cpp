@@ -40,7 +40,8 @@ std::string command_for(TraceView& view) {
   } else if (state.range()) {
     command += fmt::format(" --from {} --to {}", in_seconds(state.range()->from), in_seconds(state.range()->to));
   }
-  if (const std::optional<Baseline>& before = state.baseline(); before && (before->step != 0 || !before->file.empty()))
+  if (const std::optional<Baseline>& before = state.baseline();
+      view.pane().objectName() == "diff" && before && (before->step != 0 || !before->file.empty()))
     command += " --before " + (before->step != 0 ? fmt::format("steps={}", before->step)
                                                  : shell_quoted(fs::absolute(before->file).string()));
   if (state.highlight() && !state.highlight()->text.empty())

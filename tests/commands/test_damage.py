@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from report_forms import for_trace, report_forms
 from profiler import (
     PROF_ANALYZE,
     PROF_RUN,
@@ -27,10 +26,12 @@ from profiler import (
     shell,
     words,
 )
+from report_forms import for_trace, report_forms
 
 SEEDS = range(int(os.environ.get("RIDGELINE_DAMAGE_SEEDS", "40")))
 OTHER_COMMANDS = [
     ["export", "{trace}", "-fo", "out.json"],
+    ["report", "{trace}", "-fo", "out.html"],
     ["summary", "{trace}", "--from", "300ms", "--to", "700ms"],
 ]
 EXTREMES = (0, 1, -1, 255, 2**31 - 1, 2**32, 2**53, 2**62, 2**63 - 1, -(2**63))

@@ -87,6 +87,13 @@ def test_a_native_programs_functions_are_named(launcher):
         assert named_functions(trace) == {"smooth": (lines["smooth"], "running"), "fetch": (lines["fetch"], "blocked")}
 
 
+def test_what_happens_while_the_sampler_is_held_up_is_not_given_to_its_neighbours():
+    pytest.importorskip("pyopencl")
+    trace = record_sampled(script("held_up_sampler.py"))
+    seen_ns = trace.value("SELECT sum(duration_ns) FROM samples WHERE stack LIKE '%before%' OR stack LIKE '%after%'")
+    assert 0 < seen_ns < 1_000_000_000
+
+
 def give_up_sampling_the_kernel():
     drop_capability, sys_admin, perfmon = 24, 21, 38
     for capability in (sys_admin, perfmon):

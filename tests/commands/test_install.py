@@ -81,11 +81,11 @@ def test_the_man_page_has_every_command_and_option(command):
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("prof-analyze r", "roofline ranges ranks"),
+        ("prof-analyze r", "roofline ranges ranks report"),
         ("prof-analyze ops x --t", "--to --tree"),
         ("prof-analyze kernels x --t", "--to"),
         ("prof-analyze ops x --by s", "shape source"),
-        ("prof-analyze x.profdb --format ", "csv json markdown text"),
+        ("prof-analyze x.profdb --format ", "csv html json markdown text"),
         ("prof-analyze ops ", ""),
         ("prof-run --co", "--counter-interval --counters"),
         ("prof-run -o x -f --ou", "--output"),

@@ -124,6 +124,11 @@ def test_growing_memory_is_told_with_the_line_that_holds_it():
         assert ("memory grows by 1." in text, f"from aten::empty (torch_phases.py:{line})" in text) == (True, True)
 
 
+def test_a_cache_that_fills_is_not_told_as_growth():
+    trace = record([torch_python(), PROGRAM, "cache"], "--memory")
+    assert trace.report("steps")["totals"]["memory_growth_bytes"] == 0
+
+
 def test_steps_that_overflow_still_count():
     trace = record([torch_python(), PROGRAM, "scaled"])
     assert trace.value("SELECT count(*) FROM slices WHERE name LIKE 'Optimizer.step%'") < 30

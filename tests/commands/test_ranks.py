@@ -1,16 +1,15 @@
 """Who waits for whom."""
 
 import itertools
-import json
 import os
 import random
 import shutil
 import socket
-import sys
 from pathlib import Path
 
 import pytest
 
+import ridgeline
 from made_kineto import f32
 from made_steps import MadeSteps
 from profiler import PROF_ANALYZE, PROF_RUN, ROOT, Trace, built, record, run, torch_python
@@ -52,6 +51,17 @@ def test_each_collective_names_the_rank_that_came_last():
     assert [(row["name"], row["last_rank"], row["caused_wait_ns"], row["ranks"]) for row in rows] == 20 * [
         ("ncclDevKernel_AllReduce", 1, 900_000, 3)
     ]
+
+
+def test_a_time_that_begins_inside_a_collective_has_it_on_every_rank():
+    Path("job").mkdir()
+    for rank in range(2):
+        rank_of_two(rank, f"job/{rank}.json", lambda made, length: made.kernel("ncclKernel_AllReduce", length))
+    # Rank 0 waits in the fourth, which rank 1 has not reached.
+    fourth = sorted(row["start_ns"] for row in Trace("job").rows("ranks", "--by", "collective"))[3]
+    rows = Trace("job").rows("ranks", "--by", "collective", "--from", f"{fourth - 100_000}ns")
+    assert [(row["last_rank"], row["caused_wait_ns"]) for row in rows] == 3 * [(1, 300_000)]
+    assert min(row["start_ns"] for row in rows) == fourth
 
 
 def test_even_ranks_have_no_straggler():
@@ -138,12 +148,14 @@ def test_a_later_job_does_not_share_the_names_of_an_earlier_one():
     assert Path(f"true-2.{socket.gethostname()}.rank3.profdb").exists()
 
 
-def test_the_dask_recipe_gives_the_same_report_from_several_workers():
-    pytest.importorskip("distributed")
+@pytest.mark.usefixtures("commands_on_path")
+def test_a_dask_cluster_gives_the_same_report_from_several_workers():
+    distributed = pytest.importorskip("distributed")
     whole = job([0, 500, 100]).report("ranks")
-    recipe = [sys.executable, ROOT / "examples/cluster/dask_ranks.py", *Path("job").iterdir(), "--workers", 3]
-    result = run(*recipe, "--format", "json", env={"PATH": f"{PROF_ANALYZE.parent}:{os.environ['PATH']}"})
-    assert json.loads(result.stdout) == whole, result.stderr
+    with distributed.Client(n_workers=3, threads_per_worker=1, dashboard_address=None) as client:
+        result = ridgeline.ranks(Path("job").iterdir(), client)
+    assert result.data == whole == ridgeline.ranks("job").data
+    assert "Rank 1 is the straggler" in str(result)
 
 
 def rank_of_two(rank, path, communicate, first_step=0, start_us=0, **members):

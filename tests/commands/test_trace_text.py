@@ -80,12 +80,13 @@ def job():
 def test_no_report_lets_a_name_act(job, report):
     command, *options = shlex.split(report)
     outputs = {}
-    for name in ("text", "csv", "markdown", "json"):
+    for name in ("text", "csv", "markdown", "html", "json"):
         result = run(PROF_ANALYZE, command, job.path, *options, "--format", name)
         assert result.returncode == 0, result.stderr
         assert not re.search("[\033\x9b\u202e]", result.stdout + result.stderr)
         outputs[name] = result.stdout
     assert "=A1" in outputs["markdown"]
+    assert ("=A1" in outputs["html"], "<i>[" in outputs["html"]) == (True, False)
     assert not re.search("\n> [{]0", outputs["text"] + outputs["markdown"])
     assert not re.search(r"(?<!\\)(<i>|\[a\]\(b\)|\)\|)", outputs["markdown"])
     assert not [cell for row in csv.reader(io.StringIO(outputs["csv"])) for cell in row if cell.startswith("=")]

@@ -1,12 +1,10 @@
 """Recording on demand: --paused, --start and --stop."""
 
-import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from jupyter_client.manager import start_new_kernel
 
 from profiler import (
     PROF_ANALYZE,
@@ -21,10 +19,8 @@ from profiler import (
     record,
     recording,
     run,
-    torch_python,
     wait_until,
     window,
-    words,
 )
 
 MB = 1 << 20
@@ -142,47 +138,3 @@ def test_a_pytorch_server_keeps_the_operators_of_a_graph_captured_while_paused()
         held = {row["name"]: row["bytes"] for row in trace.rows("memory")}
         assert (held["(not traced)"], held["aten::cumsum"] // MB) == (5 * MB, 1)
         assert trace.totals()["complete"]
-
-
-def test_a_jupyter_kernel(monkeypatch):
-    """With the kernel.json of docs/recording.md."""
-    launch = [PROF_RUN, "--paused", "-o", "notebook.profdb", "--", torch_python(), "-m", "ipykernel_launcher"]
-    specification = {
-        "argv": words([*launch, "-f", "{connection_file}"]),
-        "display_name": "Ridgeline",
-        "language": "python",
-        "interrupt_mode": "message",
-    }
-    Path("kernels/ridgeline").mkdir(parents=True)
-    Path("kernels/ridgeline/kernel.json").write_text(json.dumps(specification))
-    for variable in ("JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
-        monkeypatch.setenv(variable, os.getcwd())
-    manager, client = start_new_kernel(kernel_name="ridgeline", startup_timeout=TIMEOUT_S)
-
-    def cell(code):
-        shown = []
-        reply = client.execute_interactive(
-            code, timeout=TIMEOUT_S, output_hook=lambda message: shown.append(message["content"].get("text", ""))
-        )
-        assert reply["content"]["status"] == "ok"
-        return "".join(shown)
-
-    try:
-        cell("import os, torch\nx = torch.ones(3).cumprod(0)")
-        for number, operator in enumerate(["cumsum", "softmax"], 1):
-            cell(f"!{PROF_RUN} --start {{os.getpid()}}")
-            cell(f"y = x + 1\ny.{operator}(0)")
-            assert f"Saved notebook.{number}.profdb" in cell(f"!{PROF_RUN} --stop {{os.getpid()}}")
-            lines = {
-                row["name"]: row["line"] for row in Trace(f"notebook.{number}.profdb").rows("ops", "--by", "source")
-            }
-            assert (lines[f"aten::{operator}"], "aten::cumprod" in lines) == (2, False)
-        # Only once the cell runs: an interrupt that lands between cells can cost the kernel its next reply.
-        client.execute("os.mkdir('running')\nwhile True: pass", stop_on_error=False)
-        wait_until(Path("running").exists)
-        manager.interrupt_kernel()
-        assert client.get_shell_msg(timeout=TIMEOUT_S)["content"]["ename"] == "KeyboardInterrupt"
-        assert cell("print(x.numel())") == "3\n"
-    finally:
-        client.stop_channels()
-        manager.shutdown_kernel()

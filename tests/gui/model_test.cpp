@@ -142,7 +142,8 @@ TEST_F(Model, PassesRangesModulesAndOperatorsLieWhereTheGpuRunsThem) {
   EXPECT_EQ(boxes_of({ModelTier::module, 1}), "Attention_0 5.3-9.3;Mlp_0 9.3-11.3;");
   EXPECT_TRUE(boxes_of({ModelTier::op}).starts_with("aten::mm 5.3-9.3;aten::gelu 9.3-11.3;aten::bmm"));
   EXPECT_LE(row_named("Model").value().bottom(), row_named("Stream").value().top);
-  show_time(at(6, 6), at(6, 7));
+  show_time(at(6, 5), at(6, 7));
+  EXPECT_TRUE(boxes_of({ModelTier::pass}).starts_with("forward 5.3-"));
   click(timeline(), on_model(at(6, 6.5), {ModelTier::module, 0}));
   EXPECT_TRUE(holds(details(), "6.00 ms in 2 launches"));
   press(Qt::Key_F);
@@ -294,6 +295,12 @@ TEST_F(Model, ACollectiveIsOutlinedOnEveryRankWithTheLastToArrive) {
   EXPECT_EQ(edge_of("Rank 2"), theme().text);
 }
 
+TEST_F(Model, TheExplainPaneFollowsTheSelectedKernel) {
+  show_pane("explain");
+  click(timeline(), point_at(at(6, 10)));
+  EXPECT_EQ(column("Kernel"), "activate");
+}
+
 TEST_F(Model, ARowsEventsAreListedFromTheLongest) {
   show_pane("kernels");
   click(*table().viewport(), table().visualRect(table().model()->index(2, 0)).center());
@@ -338,6 +345,12 @@ TEST_F(Model, ARangeOverABusyGpuListsTheOperatorsThatOwnItsKernels) {
   EXPECT_TRUE(column("Self GPU").starts_with("4.00 ms|2.00 ms"));
   EXPECT_TRUE(column("On the GPU").starts_with("1|1"));
   EXPECT_TRUE(column("On the host").starts_with("0|0"));
+  state().set_baseline({.step = 5});
+  show_pane("diff");
+  EXPECT_TRUE(holds(shown(column("After")), "4.00 ms"));
+  EXPECT_TRUE(holds(window->view()->pane().findChild<QPlainTextEdit*>()->toPlainText() +
+                        window->view()->pane().findChild<QLabel*>("headline")->text(),
+                    "13.0 ms to 6.00 ms"));
 }
 
 TEST_F(Model, StepsKeepTheirNumbersAndCountsInARangeThoughTheHostRunsAhead) {

@@ -1,7 +1,7 @@
 """Trains for three epochs of 12 steps, each followed by 4 steps of evaluation, and saves after the second.
 
-With the argument "leak" each training step keeps a megabyte, with "results" each saves, and with "scaled" a third of
-them overflow.
+With the argument "leak" each training step keeps a megabyte, and with "cache" the first ones do while later ones keep a
+few bytes. With "results" each saves, and with "scaled" a third of them overflow.
 """
 
 import pickle
@@ -36,6 +36,8 @@ for epoch in range(3):
         held = torch.empty(1_000_000, dtype=torch.uint8)  # leaks
         if "leak" in sys.argv:
             kept.append(held)
+        if "cache" in sys.argv:
+            kept.append(held if epoch == 0 else torch.empty(16))
         if "results" in sys.argv:
             torch.save(batch, "result.pt")
     model.eval()

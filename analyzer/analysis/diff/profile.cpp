@@ -14,8 +14,7 @@ class ProfileBuilder {
   ProfileBuilder(const Trace& trace, const Roofline& roofline, DiffRows rows)
       : trace_(trace), roofline_(roofline), rows_(rows) {}
 
-  void add(TimeRange host, size_t match, const AnalysedExcerpt& events) {
-    const std::span<const WorkRow> launched = events.excerpt.work_launched_in(host);
+  void add(std::span<const WorkRow> launched, size_t match, const AnalysedExcerpt& events) {
     std::set<Id> devices;
     for (const WorkRow& work : launched) devices.insert(trace_.header().track_of(work.lane).device);
     std::map<Profile::Entry*, double> in_step;
@@ -91,7 +90,12 @@ Profile profile_of(const ProcessSteps& run, ChosenSteps steps, const Roofline& r
   StepExaminer examiner(run.trace(), run.process(), [&](const WeightedStep& each, const AnalysedExcerpt& events) {
     const auto chosen =
         std::ranges::lower_bound(steps, each.step.number, {}, [](const auto& own) { return own.first.number; });
-    builder.add(each.step.host, chosen->second, events);
+    if (!run.has_work_by_start())
+      return builder.add(events.excerpt.work_launched_in(each.step.host), chosen->second, events);
+    std::vector<WorkRow> seen;
+    std::ranges::copy_if(events.excerpt.work, std::back_inserter(seen),
+                         [&](const WorkRow& work) { return each.step.host.contains(work.start); });
+    builder.add(seen, chosen->second, events);
   });
   for (const auto& [step, match] : steps)
     examiner.add({{.number = step.number, .host = step.host, .events = step.events}, 1});

@@ -36,6 +36,12 @@ bool keeps_growing(std::span<const int64_t> readings) {
          3 * levels > readings.size();
 }
 
+// Where nearly all of the growth is in the first half, as when a cache fills, only the second says how it goes on.
+size_t start_of_last_rate(std::span<const int64_t> readings) {
+  const size_t middle = readings.size() / 2;
+  return readings.back() - readings[middle] < (readings.back() - readings.front()) / 8 ? middle : 0;
+}
+
 std::vector<MemoryGrowth::Holder> holders_of_growth(const Trace& trace, Id track, const std::vector<Id>& lanes,
                                                     TimeRange time, int64_t steps) {
   TotalsMap<HeldTotals> changes;
@@ -79,11 +85,18 @@ std::optional<MemoryGrowth> growth_of(const ProcessSteps& run) {
       trace.scan_last_before<MemoryRow>(lanes, times[i], [&](const MemoryRow& row) {
         readings[i] = std::clamp(row.in_use, -kLargestTimeNs, kLargestTimeNs);
       });
-    const int64_t bytes_per_step = keeps_growing(readings) ? (readings.back() - readings.front()) / steps : 0;
+    const size_t first = start_of_last_rate(readings);
+    const int64_t grown = readings.back() - readings[first];
+    const int64_t own_steps = std::max<int64_t>(
+        first == 0 ? steps : steps * std::ssize(std::span(readings).subspan(first + 1)) / (std::ssize(readings) - 1),
+        1);
+    const bool is_settling = first > 0 && grown < readings.back() / 100;
+    const int64_t bytes_per_step =
+        !is_settling && keeps_growing(std::span(readings).subspan(first)) ? grown / own_steps : 0;
     if (fastest && bytes_per_step <= fastest->bytes_per_step) continue;
-    fastest = {track, bytes_per_step, readings.front(), readings.back()};
+    fastest = {track, bytes_per_step, readings[first], readings.back()};
     if (bytes_per_step > 0)
-      fastest->holders = holders_of_growth(trace, track, lanes, {times.front(), times.back()}, steps);
+      fastest->holders = holders_of_growth(trace, track, lanes, {times[first], times.back()}, own_steps);
   }
   return fastest;
 }

@@ -126,7 +126,9 @@ ModuleShare costliest_module(const TimeBySite& times) {
     accumulate(all_ns, ns);
   }
   const Site most = costliest_of(merged);
-  return {most.module.substr(most.module.find(separator_of_modules(most.module)) + 1),
+  const std::string within = most.module.substr(most.module.find(separator_of_modules(most.module)) + 1);
+  // A Sequential's layers have only numbers.
+  return {within.find_first_not_of("0123456789") == std::string::npos ? most.module : within,
           all_ns > 0 ? static_cast<double>(merged[most]) / static_cast<double>(all_ns) : 0};
 }
 

@@ -35,6 +35,11 @@ int64_t union_ns(std::vector<TimeRange> intervals, TimeRange time) {
   return total_ns;
 }
 
+// Ranks begin a collective at different times, but end it together. So by its end, a time has it on all or on none.
+bool ends_in(TimeRange collective, TimeRange time) {
+  return time.contains(std::max(collective.from, collective.to - 1));
+}
+
 class RankReader {
  public:
   RankReader(const Trace& trace, Id process) : trace_(trace), process_(process) {
@@ -85,10 +90,12 @@ class RankReader {
       const WorkRole& facts = events.roles.of(work);
       std::vector<TimeRange>& own = communication[trace_.header().track_of(work.lane).device];
       if (facts.account == Account::communication) own.push_back({work.start, work.end()});
-      if (!time.contains(work.start)) continue;
-      cover({work.start, work.end()});
-      if (facts.config.kind == WorkKind::kernel) accumulate(result_.kernel_ns, work.duration);
-      if (facts.account == Account::communication) result_.collectives[kind_of(work)].push_back(own.back());
+      const TimeRange part = intersection({work.start, work.end()}, time);
+      if (part.from > part.to) continue;
+      cover(part);
+      if (facts.config.kind == WorkKind::kernel) accumulate(result_.kernel_ns, length_of(part));
+      if (facts.account == Account::communication && ends_in(own.back(), time))
+        result_.collectives[kind_of(work)].push_back(own.back());
     }
     for (auto& [device, intervals] : communication) {
       const Ledger ledger = events.accounts.ledger(device, time);
@@ -108,9 +115,9 @@ class RankReader {
       const bool communicates = is_collective || is_host_message(role.name);
       if (!known(slice.duration) || (!communicates && (has_gpu || !means(role.name, Meaning::builtin)))) continue;
       (communicates ? communication : computing).push_back({slice.start, slice.end()});
-      if (!excerpt.time.contains(slice.start)) continue;
-      cover({slice.start, slice.end()});
-      if (is_collective) on_host_.collectives[std::string(role.name)].push_back(communication.back());
+      cover(intersection(communicates ? communication.back() : computing.back(), excerpt.time));
+      if (is_collective && ends_in(communication.back(), excerpt.time))
+        on_host_.collectives[std::string(role.name)].push_back(communication.back());
     }
     on_host_.communication_ns += union_ns(communication, excerpt.time);
     if (!has_gpu) result_.compute_ns += union_ns(computing, excerpt.time);

@@ -1,6 +1,7 @@
 #include "analyzer/analysis/ranks/waits.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -90,8 +91,15 @@ std::optional<size_t> add_collective(const std::vector<Participant>& group, int6
 
 Meeting meeting_of(const std::vector<Participant>& group, int64_t index, const Waits& waits, size_t last) {
   Meeting meeting{.last_rank = waits.ranks[last].result.rank};
-  for (const Participant& each : group)
-    meeting.times[waits.ranks[each.rank].result.rank] = (*each.series)[index + each.shift];
+  // As in every other report on several files, a time counts from the earliest of their origins.
+  const int64_t earliest_ns = std::ranges::min(
+      std::views::transform(waits.ranks, [](const Waits::Rank& each) { return each.result.origin_unix_ns; }));
+  for (const Participant& each : group) {
+    const RankResult& result = waits.ranks[each.rank].result;
+    const int64_t lag_ns = earliest_ns > 0 ? result.origin_unix_ns - earliest_ns : 0;
+    const TimeRange own = (*each.series)[index + each.shift];
+    meeting.times[result.rank] = {own.from + lag_ns, own.to + lag_ns};
+  }
   return meeting;
 }
 

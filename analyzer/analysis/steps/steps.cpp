@@ -132,7 +132,8 @@ void ProcessSteps::make_time_one_step() {
     has_operators = has_operators || std::ranges::any_of(slices, [](const HostSlice& each) {
                       return each.role->cause == IdleCause::operators;
                     });
-    for (const DeviceWork& work : part.events.work_launched_in(read)) {
+    for (const DeviceWork& work : part.events.work) {
+      if (!read.contains(selection_->filter().is_as_drawn ? work.start : work.launch.from)) continue;
       ++by_device.at(work.device).launches;
       accumulate(by_device.at(work.device).gpu_ns, work.running_ns);
     }

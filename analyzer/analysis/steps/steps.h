@@ -33,6 +33,8 @@ class ProcessSteps {
   [[nodiscard]] const StepGroup* main() const { return totals_.main(); }
   [[nodiscard]] bool repeats() const { return main() != nullptr && main()->repeats(); }
   [[nodiscard]] bool is_whole_run() const;
+  // A step has the work that was launched in it, but a stretch of a timeline has the work that starts in it.
+  [[nodiscard]] bool has_work_by_start() const { return !stand_ins_.empty() && selection_->filter().is_as_drawn; }
 
   // Gives the selected steps, and the selected stretches between them, in order.
   class Cursor {

@@ -16,8 +16,11 @@ constexpr size_t kMostBytesOfFigure = 200'000;
 constexpr size_t kLongestNameInFigure = 200;
 
 std::string html_of(const RooflineFigure& figure) {
+  constexpr size_t kMostPoints = 150;
   std::string html;
-  for (const RooflineChart& chart : figure.charts) {
+  for (RooflineChart chart : figure.charts) {
+    if (chart.points.size() > kMostPoints) chart.caption += fmt::format(" Only the {} longest are drawn.", kMostPoints);
+    chart.points.resize(std::min(chart.points.size(), kMostPoints));
     const std::string svg = svg_of({chart});
     if (html.size() + svg.size() > kMostBytesOfFigure)
       return html + "<p class=faint>A chart is left out. prof-analyze roofline --svg draws it.</p>\n";
@@ -66,7 +69,7 @@ std::string html_of(const StepFigure& figure) {
     const std::vector<StepPart> parts = parts_of(bar);
     for (size_t i = 0; i < parts.size(); ++i) {
       const double height =
-          std::min(bottom, kPlotHeight * static_cast<double>(parts[i].ns) / static_cast<double>(top_ns));
+          kPlotHeight * static_cast<double>(parts[i].ns) / static_cast<double>(std::max(top_ns, bar.ledger.span_ns()));
       bottom -= height;
       if (height < 0.1) continue;
       svg += fmt::format(R"(<path d="M{:.1f} {:.1f}h{:.1f}v{:.1f}H{:.1f}" fill="{}"/>)", x, bottom, 0.85 * width,
@@ -83,7 +86,7 @@ std::string html_of(const StepFigure& figure) {
       R"(<svg width="1000" viewBox="0 -8 1000 180" font-size="12"><text x="58" y="4" text-anchor="end">{}</text>)"
       R"(<text x="58" y="150" text-anchor="end">0</text><text x="64" y="167">{} to {}{}</text>{}</svg><p>)",
       format_duration(top_ns), as_markup(bars.front().title), as_markup(bars.back().title),
-      has_warm_up ? "; warm-up is paler, and may be cut off" : "", svg);
+      has_warm_up ? "; warm-up is paler, and may be shrunk" : "", svg);
   for (const auto& [position, key] : legend) html += key;
   return html + "</p>\n";
 }

@@ -101,9 +101,9 @@ class PageWriter {
     for (size_t i = 0; i < kPhaseNames.size(); ++i) {
       const auto phase = static_cast<Phase>(i);
       const auto [count, total_ns] = steps_->totals()[phase];
+      const std::string name = phase == Phase::loop ? "the loop" : phase_name_in_words(phase, trace_.header());
       if (total_ns > 0)
-        bars.bars.push_back({phase_name_in_words(phase, trace_.header()), total_ns,
-                             consists_of_steps(phase) ? counted(count, "step") : ""});
+        bars.bars.push_back({consists_of_steps(phase) ? name + ", " + counted(count, "step") : name, total_ns});
     }
     add_section("phases", "Phases", html_of_blocks({.blocks = {bars}}));
   }

@@ -85,9 +85,11 @@ class TimelineJson {
 
   void finish_lane(const std::string& name, bool has_room = true) {
     if (boxes_.empty()) return;
-    has_room&& lanes_.size() < kMostLanes
-        ? lanes_.push_back(fmt::format(R"({{"name":{},"boxes":[{}]}})", script_string(name), fmt::join(boxes_, ",")))
-        : static_cast<void>(++lanes_left_out_);
+    if (has_room && lanes_.size() < kMostLanes) {
+      lanes_.push_back(fmt::format(R"({{"name":{},"boxes":[{}]}})", script_string(name), fmt::join(boxes_, ",")));
+    } else {
+      ++lanes_left_out_;
+    }
     boxes_.clear();
   }
 
@@ -137,6 +139,8 @@ class TimelineJson {
         if (is_new) look->second = look_of(timeline_, timeline_.subject_of(lane, span.subject));
         add_box({span.start, span.end}, look->second.name, colour_of_look(look->second), span.count);
       });
+      // A thread that sleeps through the step would only take up room.
+      if (looks.size() == 1 && looks.begin()->second.paint == Look::Paint::waiting) boxes_.clear();
       finish_lane(track.name, depth++ < kMostLanesOfTrack);
     }
   }

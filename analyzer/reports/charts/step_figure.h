@@ -29,7 +29,7 @@ struct StepPart {
 };
 std::vector<StepPart> parts_of(const StepBar& bar);
 
-// The longest time that the chart has room for. Warm-up may be a thousand steps long, and is cut off.
+// The longest time that the chart has room for. Warm-up may be a thousand steps long, and is shrunk to fit.
 int64_t top_of_step_chart(std::span<const StepBar> bars);
 
 }  // namespace ridgeline

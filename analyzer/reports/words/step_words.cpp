@@ -100,7 +100,7 @@ std::string step_sentence(const ProcessSteps& run, const StepGroup& group) {
   const int64_t median_ns = median_to_tell(group);
   const int64_t mean_ns = group.mean(ledger.span_ns());
   // Shares are of all the steps' time, which a few long ones can make quite unlike the median step.
-  const bool is_skewed = 4 * mean_ns > 5 * median_ns;
+  const bool is_skewed = mean_ns - median_ns > median_ns / 10;
   const std::string start = fmt::format("{} {}takes {}{}{}{}", subject_of(run, group), is_skewed ? "usually " : "",
                                         about, format_duration(median_ns),
                                         is_measured(group)            ? " without the profiler (measured)"

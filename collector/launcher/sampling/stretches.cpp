@@ -8,6 +8,8 @@ namespace {
 constexpr int64_t kReachOfClockNs = kSamplePeriodNs / 2;
 constexpr int64_t kShortestHoleNs = 3 * kSamplePeriodNs / 2;
 constexpr int64_t kShortestWaitForCoreNs = kSamplePeriodNs / 2;
+// Looks this far apart, and so much further than the two before, mean that the sampler was held up.
+constexpr int64_t kShortestAbsenceNs = 25 * kSamplePeriodNs, kUsualGapsInAbsence = 4;
 
 bool is_in_same_functions(const SampledStack& a, const SampledStack& b) {
   return std::ranges::equal(a.own_frames, b.own_frames, {}, &SourceLine::function, &SourceLine::function);
@@ -56,6 +58,8 @@ void Stretches::add(ThreadSample moment, Source source, int64_t waited_ns, std::
   const TimeRange hole{follows_clock ? last_ns + kReachOfClockNs : seen.from,
                        is_on_clock ? now_ns - kReachOfClockNs : seen.to};
   const bool is_between_clocks = is_on_clock && follows_clock;
+  const int64_t usual_gap_ns = std::exchange(last_gap_ns_, now_ns - last_ns);
+  const bool was_absent = last_gap_ns_ > std::max(kShortestAbsenceNs, kUsualGapsInAbsence * usual_gap_ns);
   if (hole.to - hole.from >= kShortestHoleNs) {
     // In between, it waited for a core, was in the kernel, or was blocked while nobody looked.
     if (source == Source::clock_after_loss) {
@@ -69,6 +73,9 @@ void Stretches::add(ThreadSample moment, Source source, int64_t waited_ns, std::
   } else if (is_on_clock != follows_clock) {
     change_ns =
         is_on_clock ? std::max(change_ns, now_ns - kReachOfClockNs) : std::min(change_ns, last_ns + kReachOfClockNs);
+  } else if (!is_on_clock && was_absent && 2 * waited_ns < last_gap_ns_) {
+    if (moment.state != ThreadState::blocked || !does_the_same(moment, *open_))
+      leave_out({last_ns + kReachOfClockNs, now_ns - kReachOfClockNs}, done);
   } else if (!is_on_clock && waited_ns >= kShortestWaitForCoreNs) {
     // The system tells of a wait for a core only once it is over.
     add_wait_for_core({now_ns - waited_ns, now_ns}, done);

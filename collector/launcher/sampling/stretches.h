@@ -36,6 +36,7 @@ class Stretches {
   bool has_run_unsampled_ = false;
   bool was_on_clock_ = false;
   int64_t waited_ns_ = 0;
+  int64_t last_gap_ns_ = 0;  // between the last two moments
 };
 
 }  // namespace ridgeline::launcher

@@ -1,8 +1,8 @@
 """Ridgeline's profiler and reports, from Python.
 
-    trace = ridgeline.record(["python", "train.py"])
-    print(trace.advice())
-    trace.ops(by="shape").to_pandas()
+trace = ridgeline.record(["python", "train.py"])
+print(trace.advice())
+trace.ops(by="shape").to_pandas()
 """
 
 from ridgeline._cluster import ranks

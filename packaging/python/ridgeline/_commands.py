@@ -33,7 +33,9 @@ def flags_of(options: Mapping[str, Option]) -> list[str]:
             flags.append(flag)
         elif given is not None and given is not False:
             for value in given if isinstance(given, list | tuple) else [given]:
-                flags += [flag, os.fspath(value) if isinstance(value, os.PathLike) else str(value)]
+                text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+                # Joined, a mistyped option is named as such. Nothing after the sign would take the next word.
+                flags += [f"{flag}={text}"] if text else [flag, text]
     return flags
 
 
