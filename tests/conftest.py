@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("profiler", "inspection")
+pytest.register_assert_rewrite("profiler", "inspection", "manual")
 
 
 @pytest.fixture(autouse=True)

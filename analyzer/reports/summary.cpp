@@ -172,12 +172,11 @@ void lead_with_steps(const ProcessSteps& run, const Roofline& roofline, SummaryL
     const Utilisations utilisations = utilisations_of(run, roofline, &work);
     lead = {conclusion_of_steps(run, steady, utilisations), bars_of_step(steady, work)};
     lead.utilisations = utilisations;
-    if (const std::string named =
-            has_host_samples(run.trace().header()) && 10 * steady.ledger[Account::idle] > steady.ledger.span_ns()
-                ? functions_in_words(idle_time_of(run))
-                : "";
-        !named.empty() && !lead.bars.bars.empty())
-      lead.bars.bars.back().functions = named;
+    if (has_host_samples(run.trace().header()) && 10 * steady.ledger[Account::idle] > steady.ledger.span_ns() &&
+        !lead.bars.bars.empty()) {
+      Bars::Bar& idle = lead.bars.bars.back();
+      idle.functions = functions_in_words(idle_time_of(run), idle.ns_by_cause);
+    }
     lead.bars.note = other_kinds_in_words(run.totals(), utilisations);
     if (run.trace().header().has_operators()) lead.operators = operators_per_step(run.trace(), work);
   } else if (run.repeats() && !known(steady.last.device)) {

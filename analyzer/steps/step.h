@@ -30,6 +30,10 @@ struct Ledger {
   [[nodiscard]] int64_t dispatch_ns() const {
     return (*this)[IdleCause::launch] + (*this)[IdleCause::operators] + (*this)[IdleCause::host_other];
   }
+  // A loader's operators are recorded too. It has the part of the recording's cost that dispatching cannot explain.
+  [[nodiscard]] int64_t recording_in_loader(int64_t recording_ns) const {
+    return std::max<int64_t>(0, std::min(recording_ns - dispatch_ns(), (*this)[IdleCause::data_loading]));
+  }
   void add(const Ledger& other);
   void add_idle(IdleCause cause, int64_t ns);
 };

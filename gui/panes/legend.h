@@ -41,7 +41,7 @@ class Legend : public QWidget {
   void paintEvent(QPaintEvent* /*event*/) override {
     QPainter painter(this);
     const std::vector<QRect> places = places_in(width());
-    painter.translate(0, std::max(0, height() - heightForWidth(width())) / 2);
+    painter.translate(QPoint(0, std::max(0, height() - heightForWidth(width())) / 2));
     for (size_t i = 0; i < entries_.size(); ++i) {
       const bool is_heading = !entries_[i].colour.isValid();
       if (!is_heading)

@@ -26,6 +26,10 @@ def test_a_kernel_is_named_in_several_ways(trace, pattern):
     assert (row["basis"], row["flops"], row["bytes"], row["type"]) == ("declared", 2 * 20 * 128, 4, "fp64")
 
 
+def test_half_of_the_work_is_not_called_none(trace):
+    assert "For 100% only FLOPs or only bytes are known" in trace.analyze("roofline", "--work", "scale: bytes=8000")
+
+
 def test_a_file_as_editors_save_it_and_a_later_declaration_wins(trace):
     entries = [{"name": "*", "flops": 1}, {"name": "scale", "flops": 7, "bytes": "2^10", "type": "fp16"}]
     text = "// Notes\r\n" + json.dumps({"kernels": entries}, indent=1).replace("\n", "\r\n")

@@ -35,6 +35,21 @@ VIEW_COLUMNS = {
 }
 
 
+@pytest.mark.parametrize(
+    ("name", "kernel_ns", "rows_of_views"),
+    [
+        ("training", 26128480, {"kernels": 500, "memcpys": 24, "memsets": 94, "slices": 14481, "samples": 63}),
+        ("training", 26128480, {"allocations": 1964, "tensor_allocations": 7144, "counters": 1}),
+        ("inspected", 209755087, {"kernels": 200, "slices": 626, "kernel_counts": 38, "kernel_stalls": 32}),
+    ],
+)
+def test_the_version_2_fixtures_open_whole(name, kernel_ns, rows_of_views):
+    trace = Trace(ROOT / f"tests/fixtures/h200_{name}.v2.profdb.gz")
+    assert (trace.totals()["kernel_ns"], trace.totals()["complete"]) == (kernel_ns, True)
+    counts = ", ".join(f"(SELECT count(*) FROM {view}) AS {view}" for view in rows_of_views)
+    assert trace.rows("sql", f"SELECT {counts}") == [rows_of_views]
+
+
 def test_the_version_1_fixture_opens_whole_and_unchanged():
     before = FIXTURE.path.read_bytes()
     totals = FIXTURE.totals()

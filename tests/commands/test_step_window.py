@@ -1,5 +1,6 @@
 """prof-run --steps: waiting for steady steps with tracing off, and recording a few."""
 
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -127,6 +128,24 @@ def test_the_clock_counts_only_if_its_steps_were_like_the_recorded_ones(unrecord
         assert basis_of(trace)[1] == pytest.approx(expected * step_ns, rel=1e-3)
         added_ns = [row["recording_ns"] for row in trace.rows("steps", "--steps", "3:8")]
         assert added_ns == 6 * [pytest.approx(max(0, 1 - expected) * step_ns, rel=0.01)]
+
+
+def bars_of(trace, *options):
+    """The milliseconds in the summary's bars, by their labels."""
+    text = Trace(ROOT / "examples/traces" / trace).analyze("summary", *options)
+    return {label: float(ms) for label, ms in re.findall(r"^ +(compute|idle|waits for) .*?([\d.]+) ms", text, re.M)}
+
+
+def test_what_recording_adds_to_a_loader_is_neither_taken_from_the_kernels_nor_promised_as_a_saving():
+    bars = bars_of("slow.profdb.gz")
+    assert bars["compute"] == pytest.approx(88.1, abs=0.15)
+    [finding] = Trace(ROOT / "examples/traces/slow.profdb.gz").rows("advice", "--match", "data_loading")
+    assert 0.9 * bars["idle"] < finding["saving_ns"] / 1e6 <= bars["idle"]
+
+
+def test_a_function_is_not_waited_for_longer_than_the_gpu_is_said_to_idle():
+    bars = bars_of("server.1.profdb.gz", "--phase", "prefill")
+    assert 0 < bars["waits for"] < bars["idle"]
 
 
 def test_a_program_that_ends_too_soon_is_told_what_to_do():

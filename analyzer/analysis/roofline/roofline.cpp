@@ -67,8 +67,12 @@ void RooflineTotals::add(const RooflineRow& row) {
   if (row.performance.work.flops > 0) types_used.insert({row.device, row.performance.work.type});
   if (row.kind == RooflineRow::Kind::collective) return;
   accumulate(computing_ns, row.kernel_ns);
-  if (row.basis == Basis::footprint && row.verdict.bound == Bound::unknown)
+  const Work& work = row.performance.work;
+  if (row.verdict.bound == Bound::unknown && row.basis == Basis::footprint) {
     accumulate(unbounded_footprint_ns, row.kernel_ns);
+  } else if (row.verdict.bound == Bound::unknown && work.flops.has_value() != work.bytes.has_value()) {
+    accumulate(half_known_ns, row.kernel_ns);
+  }
   if (row.basis == Basis::unknown || row.verdict.bound == Bound::unknown) return;
   accumulate(by_basis.at(static_cast<size_t>(row.basis)), row.kernel_ns);
   accumulate(covered_ns, row.kernel_ns);

@@ -17,9 +17,18 @@ std::string name_and_place_in_words(const IdleReason& reason) {
   return name_in_words(reason) + (reason.site.file.empty() ? "" : " (" + reason.site.place() + ")");
 }
 
-std::string functions_in_words(const IdleTime& idle) {
+std::string functions_in_words(IdleTime idle, std::span<const int64_t> told_ns_by_cause) {
   constexpr size_t kMostNamed = 3;
   constexpr double kNotableShare = 0.1;
+  for (size_t cause = 0; cause < told_ns_by_cause.size(); ++cause) {
+    const auto has_it = [&](const IdleReason& each) { return static_cast<size_t>(each.cause) == cause; };
+    double ns = 0;
+    for (const IdleReason& each : idle.reasons) ns += has_it(each) ? each.ns : 0;
+    const double excess_ns = ns - static_cast<double>(told_ns_by_cause[cause]);
+    if (excess_ns <= 0) continue;
+    for (IdleReason& each : idle.reasons) each.ns *= has_it(each) ? 1 - excess_ns / ns : 1;
+    idle.ns -= excess_ns;
+  }
   std::vector<IdleReason> functions;
   for (const IdleReason& reason : idle.reasons) {
     const auto same = std::ranges::find(functions, reason.function, &IdleReason::function);

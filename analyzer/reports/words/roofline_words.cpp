@@ -271,6 +271,8 @@ Lines coverage_in_words(const Roofline& roofline) {
                                            fmt::join(shares, ", "))};
   if (const int64_t ns = roofline.totals.unbounded_footprint_ns; 100 * ns >= all_ns)
     lines[0] += fmt::format(" For {} a footprint gives no bound.", format_share(ns, all_ns));
+  if (const int64_t ns = roofline.totals.half_known_ns; 100 * ns >= all_ns)
+    lines[0] += fmt::format(" For {} only FLOPs or only bytes are known, and give no bound.", format_share(ns, all_ns));
   if (roofline.totals.by_bound.at(static_cast<size_t>(Bound::communication)) > 0)
     lines[0] += " That leaves out communication.";
   if (const std::string split = split_by_bound(roofline); !split.empty()) lines.push_back("Bound by: " + split + ".");

@@ -35,6 +35,7 @@ Ledger ledger_to_tell(const StepGroup& group) {
   for (const IdleCause cause : {IdleCause::launch, IdleCause::operators, IdleCause::host_other})
     ledger.add_idle(cause, -share_of(ledger[cause], std::min(share, 1.0)));
   if (share <= 1) return ledger;
+  ledger.add_idle(IdleCause::data_loading, -group.ledger.recording_in_loader(group.recording_ns));
   // The cost can be more than that, since tracing also lengthens short kernels and the gaps between them.
   const double left = static_cast<double>(group.ledger.span_ns() - group.recording_ns) /
                       static_cast<double>(std::max<int64_t>(ledger.span_ns(), 1));

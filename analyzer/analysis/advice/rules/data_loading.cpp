@@ -16,7 +16,8 @@ Finding find_data_loading(const StepEvidence& step) {
   for (size_t i = 0; i < step.replay.feeders.size(); ++i) {
     if (step.replay.feeders[i].is_loader) loading.by_feeder[i] = step.replay.feeders[i].ns;
   }
-  Finding finding{std::min(step.saving(loading), static_cast<double>(idle_ns))};
+  const int64_t unrecorded_ns = idle_ns - step.step.ledger.recording_in_loader(step.step.recording_ns);
+  Finding finding{std::min(step.saving(loading), static_cast<double>(unrecorded_ns))};
   std::string loader;
   for (const SliceRow& slice : step.slices()) {
     if (step.events.roles.of(slice).cause != IdleCause::data_loading) continue;
