@@ -29,6 +29,10 @@ bool has_a_cost(const HostSlice& slice) {
   return kind == SliceKind::op || kind == SliceKind::range || kind == SliceKind::generic || slice.may_start_work;
 }
 
+bool share_a_launch(const DeviceWork& a, const DeviceWork& b) {
+  return a.has_launch() && a.launch.from == b.launch.from && a.launch_track == b.launch_track;
+}
+
 }  // namespace
 
 RecordingCost::RecordingCost(const Events& events, const Header& header) : is_ours_(header.source == "recording") {
@@ -85,7 +89,7 @@ int64_t RecordingCost::added_ns(const Events& events, const Step& step) const {
       const int64_t launched_ns = std::min(next->launch.to, next->start);
       device_gain_ns = std::min(device_gain_ns + excess(launched_ns, device_free_ns),
                                 host_gain_ns + excess(device_free_ns, launched_ns));
-      if (next != work.begin() && next->has_launch() && next->launch.from == std::prev(next)->launch.from) {
+      if (next != work.begin() && share_a_launch(*next, *std::prev(next))) {
         device_gain_ns += kDeviceNsOfNode;
         nodes_ns += kDeviceNsOfNode;
       }
@@ -105,7 +109,8 @@ int64_t RecordingCost::added_ns(const Events& events, const Step& step) const {
   launch_until(kForever);
   const double gain_ns = std::min(host_gain_ns + excess(device_free_ns, step.host.to),
                                   device_gain_ns + excess(step.host.to, device_free_ns));
-  return std::llround(std::min(gain_ns, static_cast<double>(step.ledger.dispatch_ns()) + nodes_ns));
+  const int64_t most_ns = std::min<int64_t>(step.ledger.dispatch_ns() + std::llround(nodes_ns), step.ledger.span_ns());
+  return std::llround(std::min(gain_ns, static_cast<double>(most_ns)));
 }
 
 }  // namespace ridgeline

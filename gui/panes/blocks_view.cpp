@@ -59,6 +59,8 @@ Legend::Entries legend_of(const Bars::Bar& bar) {
 QLabel* paragraph(const std::string& text, QPalette::ColorRole role) {
   QLabel* label = plain_label(shown(text));
   label->setWordWrap(true);
+  // Otherwise one long name pushes every line beside it out of view.
+  label->setMinimumWidth(1);
   label->setForegroundRole(role);
   label->setTextInteractionFlags(Qt::TextSelectableByMouse);
   return label;

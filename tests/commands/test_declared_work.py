@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from made_kineto import MadeKineto, f32
-from profiler import PROF_ANALYZE, PROF_RUN, ROOT, built, case, record, run
+from profiler import PROF_ANALYZE, PROF_RUN, ROOT, Trace, built, case, record, run
 
 SUM_WORK = ROOT / "examples/opencl/sum.work.json"
 NAME = "void blas::scale<double>(double*, int)"
@@ -26,8 +26,9 @@ def test_a_kernel_is_named_in_several_ways(trace, pattern):
     assert (row["basis"], row["flops"], row["bytes"], row["type"]) == ("declared", 2 * 20 * 128, 4, "fp64")
 
 
-def test_half_of_the_work_is_not_called_none(trace):
-    assert "For 100% only FLOPs or only bytes are known" in trace.analyze("roofline", "--work", "scale: bytes=8000")
+def test_half_of_the_work_is_not_called_none():
+    text = Trace(ROOT / "examples/traces/plain.profdb.gz").analyze("roofline", "--work", "transpose: bytes=32*threads")
+    assert "For 100% only FLOPs or only bytes are known" in text
 
 
 def test_a_file_as_editors_save_it_and_a_later_declaration_wins(trace):

@@ -1,6 +1,7 @@
 """Steps and their ledgers."""
 
 import json
+import random
 
 import pytest
 
@@ -370,3 +371,20 @@ def test_a_kernel_does_not_share_a_row_with_an_operator_of_its_name():
         made.wait()
 
     assert operators_per_step(step) == {"aten::mm": 1, "mm": 1}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_threads_that_launch_at_the_same_moments_have_sound_steps(seed):
+    made, chance = MadeSteps(), random.Random(seed)
+    for thread in range(4):
+        host_us = gpu_us = 0
+        for _ in range(60):
+            launch = {"correlation": len(made.events) + 1}
+            made.add("cuda_runtime", "cudaLaunchKernel", host_us, 1, launch, tid=9 + thread)
+            gpu_us = max(gpu_us, host_us + chance.choice([0, 1, 300]))
+            length = chance.choice([0, 1, 30])
+            made.add("kernel", "k", gpu_us, length, {**launch, "device": 0, "stream": 7 + thread}, 0, 7 + thread)
+            host_us, gpu_us = host_us + chance.choice([2, 3, 50]), gpu_us + length
+    rows = made.trace().rows("steps")
+    assert rows
+    assert [row for row in rows if not 0 <= row["recording_ns"] <= row["span_ns"]] == []

@@ -93,7 +93,8 @@ class RankReader {
       const TimeRange part = intersection({work.start, work.end()}, time);
       if (part.from > part.to) continue;
       cover(part);
-      if (facts.config.kind == WorkKind::kernel) accumulate(result_.kernel_ns, length_of(part));
+      if (facts.config.kind == WorkKind::kernel && time.contains(work.start))
+        accumulate(result_.kernel_ns, work.duration);
       if (facts.account == Account::communication && ends_in(own.back(), time))
         result_.collectives[kind_of(work)].push_back(own.back());
     }
