@@ -113,8 +113,9 @@ std::vector<std::string> swaps_in_words(const std::vector<Pair>& pairs) {
     for (const auto* kernels : {&gone, &come}) names.push_back(kernels->empty() ? "nothing" : kernels->front());
     names = fit_names(short_names(names), kLongestName);
     const auto more = [](size_t count) { return count > 1 ? fmt::format(" and {} more", count - 1) : ""; };
-    lines.push_back(fmt::format("  {}: {}{} gave way to {}{}", pair.short_name, names[0], more(gone.size()), names[1],
-                                more(come.size())));
+    std::string line = fmt::format("  {}: {}{} gave way to {}{}", pair.short_name, names[0], more(gone.size()),
+                                   names[1], more(come.size()));
+    if (std::ranges::count(lines, line) == 0) lines.push_back(std::move(line));
   }
   if (!lines.empty()) lines.insert(lines.begin(), "Kernels that were swapped:");
   return lines;

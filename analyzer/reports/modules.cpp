@@ -98,7 +98,8 @@ Report make_modules(ReportContext& context) {
           "No GPU work is known to be inside a module. That needs PyTorch's nn.Modules or JAX under prof-run, "
           "or torch.profiler with with_stack=True.",
       .width_without_terminal = 140};
-  if (!tree.nodes.empty()) report.blocks = {conclusion_of_modules(tree), Rows{}};
+  if (!tree.nodes.empty())
+    report.blocks = {conclusion_of_modules(tree), Rows{}, footing({"Times are totals, not per step."})};
   if (context.request.wants_figure) report.figure = figure_of_modules(tree);
   if (left_out > 0)
     report.blocks.emplace_back(

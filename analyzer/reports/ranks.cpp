@@ -69,7 +69,7 @@ Table table_of_collectives(std::vector<NamedMeeting> meetings, const RowFilter& 
         .add("caused_wait_ns", each.wait_ns, Unit::ns, "Others wait")
         .add("duration_ns", length_of(last), Unit::ns, "Without waiting")
         .add("ranks", std::ssize(meeting.times), Unit::count, "Ranks")
-        .add("start_ns", last.from, Unit::time, "Its arrival");
+        .add("start_ns", last.from, Unit::time, "Arrived at");
   });
 }
 
@@ -90,7 +90,7 @@ Table table_of_ranks(const Waits& waits, const RowFilter& filter) {
                                       : Value(),
              Unit::fraction, "Overlap", Shown::if_known)
         .add("wait_ns", value_of(each.wait_ns), Unit::ns, "Waits")
-        .add("waits_for", waits_for(each), Unit::none, "Most for rank")
+        .add("waits_for", waits_for(each), Unit::none, "Mostly for rank")
         .add("times_last", each.times_last, Unit::count, "Times last", Shown::if_room)
         .add("caused_wait_ns", known(each.wait_ns) ? Value(each.caused_ns) : Value(), Unit::ns, "Others wait");
   });
@@ -123,8 +123,7 @@ Report make_ranks(ReportContext& context) {
       .table = lists_collectives ? table_of_collectives(std::move(meetings), context.rows)
                                  : table_of_ranks(waits, context.rows),
       .totals = totals,
-      .blocks = {conclusion, Rows{},
-                 footing({"A rank's wait in a collective is its time there beyond that of the rank that came last."})},
+      .blocks = {conclusion, Rows{}, footing({"In each collective, a rank waits until the last rank arrives."})},
       .if_empty = lists_collectives ? "No collective lines up between ranks." : "No rank has GPU work or operators.",
       .warnings = std::move(results.warnings)};
 }

@@ -29,7 +29,7 @@ std::string fact_in_words(const Amount& amount) {
 std::string fact_in_words(const std::string& name) { return name; }
 std::string fact_in_words(const InputShapes& shapes) { return shapes_in_words(shapes, TypesShown::when_they_change); }
 std::string fact_in_words(const Chain& chain) {
-  return fmt::format("{}{}", fmt::join(chain.names, " > "), chain.goes_on ? " > ..." : "");
+  return fmt::format("{}{}", fmt::join(chain.names, " then "), chain.goes_on ? " and more" : "");
 }
 
 // "aten::item at train.py:9 (3), aten::to": the commonest few.

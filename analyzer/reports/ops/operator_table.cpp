@@ -26,7 +26,7 @@ std::string our_key_for(const std::string& key) {
 }
 
 std::string how_sites_were_found(const Header& header) {
-  return header.source == "recording" ? "A line is the innermost outside installed packages."
+  return header.source == "recording" ? "Source is the innermost line of your own code."
                                       : "Since PyTorch 1.12, torch.profiler gives the line where a function starts.";
 }
 
@@ -117,7 +117,8 @@ Report make_operator_table(ReportContext& context) {
   }
   Notes notes = footing(
       {"Self CPU time total: " + format_duration(operators.all.self_cpu_ns) + "." +
-       (operators.has_gpu() ? " Self GPU time total: " + format_duration(operators.all.self_gpu_ns) + "." : "")});
+           (operators.has_gpu() ? " Self GPU time total: " + format_duration(operators.all.self_gpu_ns) + "." : ""),
+       "Times are totals, not per step."});
   if (operators.has_compiling)
     notes.lines.emplace_back(
         "Compiling is part of these totals. To leave it out, give --from a time after the first steps.");

@@ -53,10 +53,11 @@ std::string basis_of(const Comparison& changes, const ComparedPhase& phase) {
   if (phase.steps_before == 1 && phase.steps_after == 1 && phase.left_out == 0)
     return "One step on each side cannot tell a change from noise.";
   constexpr std::array kPairings{"", ", matched by the sizes of their inputs", ", matched in order"};
-  std::string text = fmt::format("Means of {} and {} steady steps{}.", format_count(phase.steps_before),
-                                 format_count(phase.steps_after), kPairings.at(static_cast<size_t>(phase.paired_by)));
+  std::string text = fmt::format("Means of {} and {} steady steps{}. They include the cost of recording.",
+                                 format_count(phase.steps_before), format_count(phase.steps_after),
+                                 kPairings.at(static_cast<size_t>(phase.paired_by)));
   if (phase.left_out > 0) text += fmt::format(" Left out: {} unlike the others.", counted(phase.left_out, "step"));
-  return text + (phase.step.freedom > 0 ? " A change is real beyond both 2% and the noise."
+  return text + (phase.step.freedom > 0 ? " A change counts if it exceeds both 2% and the noise."
                                         : " That is too few to tell a change from noise.");
 }
 

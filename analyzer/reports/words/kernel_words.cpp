@@ -231,7 +231,8 @@ class Explainer {
                                        percent(*row.efficiency()), roof_in_words(row))
                          : "";
     // A fault, not a roof, is what holds it back.
-    if (row.kernel_at_fault() != nullptr && !reach.empty()) return "The cause above, and no roof." + reach;
+    if (row.kernel_at_fault() != nullptr && !reach.empty())
+      return "It is held back by the cause above, not by a roof." + reach;
     switch (row.verdict.bound) {
       case Bound::compute: return "Compute: the arithmetic needs more time than moving the data." + reach;
       case Bound::bandwidth: return "Bandwidth: moving the data needs more time than the arithmetic." + reach;
