@@ -1,4 +1,4 @@
-"""Work that the GPU itself starts."""
+"""Work that the GPU itself starts. The long loops fail if another process uses the GPU, even without a profiler."""
 
 from pathlib import Path
 

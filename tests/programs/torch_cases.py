@@ -103,6 +103,7 @@ def tracing_while_compiled():
     """Prints how many frames Dynamo looked at."""
     from torch.fx.experimental.proxy_tensor import make_fx
 
+    gc.disable()  # or it also looks at whatever callbacks a collection happens to run
     torch.compile(lambda x: make_fx(lambda y: y.sin())(x + 1)(x), backend="eager")(torch.ones(2))
     print(torch._dynamo.utils.counters["frames"])
 
