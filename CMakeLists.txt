@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Ridgeline VERSION 0.1.0 LANGUAGES C CXX)
+project(Ridgeline VERSION 0.2.0 LANGUAGES C CXX)
 
 option(RIDGELINE_TESTS "Build the tests and benchmarks" ON)
 option(RIDGELINE_FUZZ "Build the libFuzzer targets, with sanitizers; needs Clang" OFF)
