@@ -137,13 +137,12 @@ class Timeline {
   }
 
   write(pen, text, left, top, width, colour) {
-    pen.save();
-    pen.beginPath();
-    pen.rect(left, top, width - 3, LANE_HEIGHT);
-    pen.clip();
+    const room = width - 7;
+    const needed = pen.measureText(text).width;
+    const letters = [...text];
+    const kept = letters.slice(0, Math.max(1, Math.floor((letters.length * room) / needed) - 2));
     pen.fillStyle = colour;
-    pen.fillText(text, left + 4, top + LANE_HEIGHT / 2);
-    pen.restore();
+    pen.fillText(needed > room ? `${kept.join("")}…` : text, left + 4, top + LANE_HEIGHT / 2, room);
   }
 }
 
