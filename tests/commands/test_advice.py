@@ -102,6 +102,44 @@ def test_a_healthy_step_gets_no_advice():
     assert "No rule would save" in trace.analyze("advice")
 
 
+@pytest.mark.parametrize(
+    ("runs", "waits"),
+    [([20] * 8, 7), ([20] * 3, None), ([100] + [1] * 30, None)],
+    ids=["a solver's iterations", "a loss between the passes", "statistics at the end"],
+)
+def test_a_step_that_waits_split_is_not_told_to_become_one_graph(runs, waits):
+    def step(made):
+        for launches in runs:
+            for _ in range(launches):
+                with made.operator("aten::relu", f32(4)):
+                    made.host_time += 40
+                    made.kernel(length=2)
+            with made.operator("aten::is_nonzero", f32(1)):
+                made.wait()
+
+    first = looping(step, marker="ProfilerStep#{}").trace().rows("advice")[0]
+    assert (first["rule"], first["facts"].get("waits")) == ("launch_overhead", waits)
+    assert ("torch.cuda.graph" if waits is None else "split the step 7 times, in aten::is_nonzero") in first["fix"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "chain"),
+    [
+        ([("copy_", LARGE, LARGE)] * 3, None),
+        ([("cos", LARGE), ("fill_", LARGE, 0)], None),
+        ([("copy_", LARGE, LARGE), ("copy_", LARGE, LARGE), ("cos", LARGE)], ["copy_", "cos"]),
+        ([("cos", LARGE), ("fill_", LARGE, 0), ("sin", LARGE)], ["fill_", "sin"]),
+    ],
+)
+def test_a_chain_ends_at_a_call_that_cannot_have_read_the_last_result(calls, chain):
+    def step(made):
+        for name, *inputs in calls:
+            made.call(f"aten::{name}", *inputs, length=180)
+
+    rows = looping(step, marker="ProfilerStep#{}").trace().rows("advice")
+    assert [row["facts"]["operators"] for row in rows] == ([chain] if chain else [])
+
+
 def test_faster_kernels_save_nothing_while_the_host_is_the_limit():
     def step(made):
         made.work(5000)

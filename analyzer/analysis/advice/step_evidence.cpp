@@ -110,4 +110,17 @@ Site StepEvidence::line_of(const SliceRow& slice) const {
   return site.only_line();
 }
 
+Tally StepEvidence::callers_of(const std::set<const SliceRow*>& api_calls) const {
+  Tally callers;
+  std::map<Id, const SliceRow*> outermost;  // by track
+  for (const SliceRow& slice : slices()) {
+    const SliceRow*& open = outermost[trace.header().lanes.at(slice.lane).track];
+    if (open != nullptr && open->end() <= slice.start) open = nullptr;
+    if (open == nullptr && events.roles.of(slice).cause == IdleCause::operators) open = &slice;
+    if (api_calls.contains(&slice))
+      ++callers[{std::string(events.roles.of(open != nullptr ? *open : slice).name), line_of(slice)}];
+  }
+  return callers;
+}
+
 }  // namespace ridgeline

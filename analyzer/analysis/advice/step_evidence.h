@@ -57,6 +57,8 @@ struct StepEvidence {
   void cite(const SliceRow& slice, Finding& finding) const;
   // The slice's own line, or else that of the innermost slice around it which has one.
   [[nodiscard]] Site line_of(const SliceRow& slice) const;
+  // Counts each call under the outermost operator around it, or else its own name, and its line.
+  [[nodiscard]] Tally callers_of(const std::set<const SliceRow*>& api_calls) const;
 };
 
 }  // namespace ridgeline

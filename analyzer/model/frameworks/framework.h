@@ -45,7 +45,9 @@ enum class Meaning {
   attention_over_cache,  // its work is in the lengths of its step
   convolution,
   sparse_product,
-  never_fused,        // a compiler leaves it to a library
+  never_fused,  // a compiler leaves it to a library
+  copy,
+  fill,               // it reads no tensor
   last_pass_of_adam,  // it reads three tensors and writes one
   plans_each_shape,
   // Communication.

@@ -40,6 +40,8 @@ Framework pytorch_framework() {
               {never_fused,
                {starts("aten::_foreach"), starts("aten::_fused"), starts("aten::_fft"), starts("aten::cudnn"),
                 starts("aten::miopen"), holds("sort"), holds("topk"), holds("embedding_")}},
+              {copy, {is("aten::copy_")}},
+              {fill, {is("aten::fill_"), is("aten::zero_")}},
               {last_pass_of_adam, {is("aten::_foreach_addcdiv_"), is("aten::addcdiv_")}},
               {plans_each_shape, {holds("cudnn_attention")}},
               {collective, {starts("c10d::")}},

@@ -20,6 +20,9 @@ const std::vector<WordedRule>& rulebook() {
       RULE(launch_overhead,
            {"why", "The host cannot keep up with {launches:launch/launches}, each of about {each_ns} on the GPU"},
            {"fix", "Capture the step as a CUDA graph, or give each kernel more work."},
+           {"remove_waits_first",
+            "A CUDA graph cannot hold a wait for the GPU, and such waits split the step {waits:times}, in {callers}. "
+            "Remove them and then capture it, or give each kernel more work."},
            {"fix_in_decoding",
             "Give the cache a fixed size and capture the step as a CUDA graph, or decode more at once."},
            {"fix_without_graphs", "Give each kernel more work, or merge kernels."},
@@ -62,7 +65,8 @@ const std::vector<WordedRule>& rulebook() {
            {"why",
             "{bytes} of pageable memory is copied at {bytes_per_s}, where pinned memory reaches about "
             "{pinned_bytes_per_s}"},
-           {"fix", "Copy from pinned memory."}, {"fix_own_buffer", "Allocate the host's buffer with cudaMallocHost."}),
+           {"fix", "Copy from pinned memory."},
+           {"fix_own_buffer", "Allocate the host's buffer with cudaMallocHost, or cupyx.empty_pinned in CuPy."}),
       RULE(repeated_copy,
            {"why", "Every step sends {bytes} to the GPU in {tensors:tensor/tensors} with the shapes of its weights"},
            {"fix", "Move them to the GPU once, before the loop, if they fit."}),

@@ -21,6 +21,11 @@ std::optional<Tensor> fusible_input(const StepEvidence& step, const GpuCall& cal
   return largest != tensors.end() ? std::optional(*largest) : std::nullopt;
 }
 
+// Traces do not say which tensor is which, but a fill reads none, and two copies alike are of two, such as q and k.
+bool may_read_result(const GpuCall& call, const GpuCall& before) {
+  return !means(call.row->name, Meaning::fill) && !(means(call.row->name, Meaning::copy) && call.row == before.row);
+}
+
 Finding find_fusion(const StepEvidence& step) {
   KernelSavings savings(step);
   const std::span<const GpuCall> calls = step.calls;
@@ -33,7 +38,8 @@ Finding find_fusion(const StepEvidence& step) {
       const std::optional<Tensor> next = fusible_input(step, calls[end]);
       const double times_smaller = next ? input->elements() / next->elements() : 0;
       // Halves are as in a rotary embedding or a gated unit.
-      if (times_smaller != 1 && times_smaller != 2 && times_smaller != 0.5 && times_smaller < kTimesSmaller) break;
+      const bool is_alike = times_smaller == 1 || times_smaller == 2 || times_smaller == 0.5;
+      if (times_smaller < kTimesSmaller && !(is_alike && may_read_result(calls[end], calls[end - 1]))) break;
       const double own = per_call(*calls[end].row, calls[end].row->performance.work.bytes);
       bytes += own;
       // Written by one and read by the next.

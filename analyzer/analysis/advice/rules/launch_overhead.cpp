@@ -12,6 +12,21 @@ constexpr int64_t kFewestLaunchesToBatch = 3;
 constexpr double kLongestDispatchNs = 1e6;
 // Work that takes longer than this on average would keep the GPU busy, were the host not held up otherwise.
 constexpr double kLongestShortWorkNs = 150'000;
+// Capturing fails at a wait. With up to this many, the model or each of its passes is likely to be free of them.
+constexpr size_t kMostWaitsBesideGraph = 4;
+
+// The first wait in each gap between two runs of these launches that are long enough for a graph.
+std::set<const SliceRow*> waits_between(const StepEvidence& step, const std::set<Id>& launches) {
+  std::set<const SliceRow*> waits;
+  const SliceRow* after_last_run = nullptr;
+  int64_t run = 0;
+  for (const Replay::Segment& segment : step.replay.segments) {
+    const bool is_launch = segment.work != nullptr && launches.contains(segment.work->launch);
+    if (is_launch && ++run == kFewestLaunchesToBatch && after_last_run != nullptr) waits.insert(after_last_run);
+    if (segment.wait != nullptr && std::exchange(run, 0) >= kFewestLaunchesToBatch) after_last_run = segment.wait;
+  }
+  return waits;
+}
 
 Finding find_launch_overhead(const StepEvidence& step) {
   std::set<Id> graphs;
@@ -54,6 +69,10 @@ Finding find_launch_overhead(const StepEvidence& step) {
   };
   finding.saving_ns = step.saving(replay_as_graphs, step.step.ledger.dispatch_ns() - step.step.recording_ns);
   finding.facts = {{"launches", fact::count(launches.size())}, {"each_ns", fact::ns(each_ns)}};
+  if (const auto waits = waits_between(step, launches); waits.size() > kMostWaitsBesideGraph) {
+    finding.facts.insert({{"waits", fact::count(waits.size())}, {"callers", step.callers_of(waits)}});
+    finding.fix = "remove_waits_first";
+  }
   if (step.is_opencl()) finding.fix = "fix_without_graphs";
   if (step.step.phase() == Phase::decode) finding.fix = "fix_in_decoding";
   if (in_graphs > std::ssize(launches)) {

@@ -5,21 +5,6 @@
 namespace ridgeline {
 namespace {
 
-// Counts each call under the outermost operator around it, or else its own name, and its line.
-Tally sites_of(const StepEvidence& step, const std::set<const SliceRow*>& calls) {
-  Tally sites;
-  std::map<Id, const SliceRow*> outermost;  // by track
-  for (const SliceRow& slice : step.slices()) {
-    const SliceRow*& open = outermost[step.trace.header().lanes.at(slice.lane).track];
-    if (open != nullptr && open->end() <= slice.start) open = nullptr;
-    if (open == nullptr && step.events.roles.of(slice).cause == IdleCause::operators) open = &slice;
-    if (!calls.contains(&slice)) continue;
-
-    ++sites[{std::string(step.events.roles.of(open != nullptr ? *open : slice).name), step.line_of(slice)}];
-  }
-  return sites;
-}
-
 // Much data that comes back and is followed by the host's own work is what that work needs.
 bool is_needed(const StepEvidence& step, std::span<const Replay::Segment> segments, size_t position) {
   constexpr int64_t kLargestScalarBytes = 1024;
@@ -65,7 +50,7 @@ Finding find_synchronization(const StepEvidence& step) {
     if (removed.contains(segment.wait)) segment.wait = nullptr;
   };
   finding.saving_ns = step.saving(go_on, std::min(waited_ns, step.idle_by_host()));
-  finding.facts = {{"waits", fact::count(waits.size())}, {"callers", sites_of(step, waits)}};
+  finding.facts = {{"waits", fact::count(waits.size())}, {"callers", step.callers_of(waits)}};
   return finding;
 }
 
