@@ -1,4 +1,4 @@
-"""Calibration, counters and declared work on an NVIDIA GPU. Run it alone: other work on the GPU spoils it."""
+"""Calibration, counters and declared work on an NVIDIA GPU. Run it alone: it needs the GPU and two fast cores."""
 
 import json
 from pathlib import Path
