@@ -57,6 +57,11 @@ target_link_libraries(spool_tests PRIVATE ridgeline_analyzer ridgeline_spool GTe
 target_link_options(spool_tests PRIVATE LINKER:--wrap=mmap,--wrap=munmap)
 gtest_discover_tests(spool_tests)
 
+add_executable(stretches_tests collector/stretches_test.cpp ../collector/launcher/sampling/stretches.cpp)
+ridgeline_expose_headers(stretches_tests PRIVATE collector/launcher)
+target_link_libraries(stretches_tests PRIVATE ridgeline_sources GTest::gtest_main)
+gtest_discover_tests(stretches_tests)
+
 add_executable(make_trace bench/make_trace.cpp)
 target_link_libraries(make_trace PRIVATE ridgeline_analyzer)
 

@@ -8,6 +8,8 @@ namespace {
 constexpr int64_t kReachOfClockNs = kSamplePeriodNs / 2;
 constexpr int64_t kShortestHoleNs = 3 * kSamplePeriodNs / 2;
 constexpr int64_t kShortestWaitForCoreNs = kSamplePeriodNs / 2;
+// Looks at the usual rate leave up to a period and a half unseen at each end of a hole.
+constexpr int64_t kMostUnseenInHoleNs = 3 * kSamplePeriodNs;
 // Looks this far apart, and so much further than the two before, mean that the sampler was held up.
 constexpr int64_t kShortestAbsenceNs = 25 * kSamplePeriodNs, kUsualGapsInAbsence = 4;
 
@@ -57,7 +59,8 @@ void Stretches::add(ThreadSample moment, Source source, int64_t waited_ns, std::
   const TimeRange seen = ran.value_or(TimeRange{now_ns, last_ns});
   const TimeRange hole{follows_clock ? last_ns + kReachOfClockNs : seen.from,
                        is_on_clock ? now_ns - kReachOfClockNs : seen.to};
-  const bool is_between_clocks = is_on_clock && follows_clock;
+  const bool was_in_kernel = is_on_clock && follows_clock && length_of(intersection(hole, seen)) > 0 &&
+                             length_of(hole) - length_of(intersection(hole, seen)) <= kMostUnseenInHoleNs;
   const int64_t usual_gap_ns = std::exchange(last_gap_ns_, now_ns - last_ns);
   const bool was_absent = last_gap_ns_ > std::max(kShortestAbsenceNs, kUsualGapsInAbsence * usual_gap_ns);
   if (hole.to - hole.from >= kShortestHoleNs) {
@@ -66,7 +69,7 @@ void Stretches::add(ThreadSample moment, Source source, int64_t waited_ns, std::
       leave_out(hole, done);
     } else if (2 * waited_ns > length_of(hole)) {
       add_wait_for_core(hole, done);
-    } else if (!is_between_clocks || !is_in_same_functions(*open_->stack, *moment.stack)) {
+    } else if (!was_in_kernel || !is_in_same_functions(*open_->stack, *moment.stack)) {
       leave_out(hole, done);
       has_run_unsampled_ = has_run_unsampled_ || ran;
     }
