@@ -18,7 +18,7 @@ std::string unjudged_in_words(const Advice& advice) {
   constexpr double kNotableShare = 0.1;
   std::vector<std::string> parts;
   if (advice.unjudged_kernel_ns > kNotableShare * advice.measured_ns)
-    parts.push_back(fmt::format("{} of kernels whose work is unknown (see `prof-analyze roofline`)",
+    parts.push_back(fmt::format("{} of kernels whose bound is unknown (see `prof-analyze roofline`)",
                                 format_duration(advice.unjudged_kernel_ns)));
   if (advice.unjudged_idle_ns > kNotableShare * advice.measured_ns)
     parts.push_back(

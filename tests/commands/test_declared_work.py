@@ -31,6 +31,11 @@ def test_half_of_the_work_is_not_called_none():
     assert "For 100% only FLOPs or only bytes are known" in text
 
 
+def test_work_on_a_device_without_roofs_is_not_called_unknown():
+    text = record([built("examples/opencl_sum")]).analyze("roofline", "--work", "*: flops=threads; bytes=8*threads")
+    assert "For 100% the work is known, but a roof is missing." in " ".join(text.split())
+
+
 def test_a_file_as_editors_save_it_and_a_later_declaration_wins(trace):
     entries = [{"name": "*", "flops": 1}, {"name": "scale", "flops": 7, "bytes": "2^10", "type": "fp16"}]
     text = "// Notes\r\n" + json.dumps({"kernels": entries}, indent=1).replace("\n", "\r\n")

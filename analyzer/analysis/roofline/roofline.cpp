@@ -72,6 +72,8 @@ void RooflineTotals::add(const RooflineRow& row) {
     accumulate(unbounded_footprint_ns, row.kernel_ns);
   } else if (row.verdict.bound == Bound::unknown && work.flops.has_value() != work.bytes.has_value()) {
     accumulate(half_known_ns, row.kernel_ns);
+  } else if (row.verdict.bound == Bound::unknown && work.flops) {
+    accumulate(roofless_ns, row.kernel_ns);
   }
   if (row.basis == Basis::unknown || row.verdict.bound == Bound::unknown) return;
   accumulate(by_basis.at(static_cast<size_t>(row.basis)), row.kernel_ns);

@@ -98,6 +98,7 @@ struct RooflineTotals {
   std::array<int64_t, kBasisNames.size()> by_basis{};  // of `covered_ns`
   int64_t unbounded_footprint_ns = 0;
   int64_t half_known_ns = 0;  // without a bound, and with only FLOPs or only bytes
+  int64_t roofless_ns = 0;    // without a bound, although both are known
   int64_t kernel_ns = 0;
   int64_t computing_ns = 0;  // without communication
   int64_t covered_ns = 0;    // the part of that whose work is known well enough for a bound

@@ -265,7 +265,7 @@ Lines coverage_in_words(const Roofline& roofline) {
     const int64_t ns = roofline.totals.by_basis.at(i);
     if (ns > 0) shares.push_back(fmt::format("{} {}", format_share(ns, all_ns), kBasisNames.at(i)));
   }
-  Lines lines{shares.empty() ? fmt::format("Work is known for none of the {} of kernel time.", format_duration(all_ns))
+  Lines lines{shares.empty() ? fmt::format("None of the {} of kernel time has a known bound.", format_duration(all_ns))
                              : fmt::format("Work is known for {} of the {} of kernel time: {}.",
                                            format_share(roofline.totals.covered_ns, all_ns), format_duration(all_ns),
                                            fmt::join(shares, ", "))};
@@ -273,6 +273,9 @@ Lines coverage_in_words(const Roofline& roofline) {
     lines[0] += fmt::format(" For {} a footprint gives no bound.", format_share(ns, all_ns));
   if (const int64_t ns = roofline.totals.half_known_ns; 100 * ns >= all_ns)
     lines[0] += fmt::format(" For {} only FLOPs or only bytes are known, and give no bound.", format_share(ns, all_ns));
+  if (const int64_t ns = roofline.totals.roofless_ns; 100 * ns >= all_ns)
+    lines[0] += fmt::format(" For {}{} the work is known, but a roof is missing.", shares.empty() ? "" : "another ",
+                            format_share(ns, all_ns));
   if (roofline.totals.by_bound.at(static_cast<size_t>(Bound::communication)) > 0)
     lines[0] += " That leaves out communication.";
   if (const std::string split = split_by_bound(roofline); !split.empty()) lines.push_back("Bound by: " + split + ".");

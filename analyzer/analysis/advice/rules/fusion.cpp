@@ -23,7 +23,8 @@ std::optional<Tensor> fusible_input(const StepEvidence& step, const GpuCall& cal
 
 // Traces do not say which tensor is which, but a fill reads none, and two copies alike are of two, such as q and k.
 bool may_read_result(const GpuCall& call, const GpuCall& before) {
-  return !means(call.row->name, Meaning::fill) && !(means(call.row->name, Meaning::copy) && call.row == before.row);
+  const bool repeats_copy = means(call.row->name, Meaning::copy) && call.row == before.row;
+  return !repeats_copy && !means(call.row->name, Meaning::fill);
 }
 
 Finding find_fusion(const StepEvidence& step) {
