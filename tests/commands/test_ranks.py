@@ -110,6 +110,30 @@ def test_saved_results_merge_into_the_same_report():
     assert "Make it again" in run(PROF_ANALYZE, "ranks", "bad.ranks.json").stderr
 
 
+def saved_and_direct_reports(*starts_us):
+    """Of two files that state no rank. The first computes longer."""
+    for number, start_us in enumerate(starts_us):
+        made = MadeSteps()
+        made.host_time = start_us
+        for _ in range(6):
+            made.kernel("compute", 400 - 300 * number)
+            made.kernel("ncclDevKernel_AllReduce", 100 + 300 * number)
+            made.wait()
+        made.save(f"{number}.json")
+    assert run(PROF_ANALYZE, "ranks", "0.json", "1.json", "-o", "job.ranks.json").returncode == 0
+    return Trace("job.ranks.json").report("ranks"), Trace("0.json").report("ranks", "1.json")
+
+
+def test_saved_ranks_are_numbered_by_position_and_not_by_their_starts():
+    saved, direct = saved_and_direct_reports(1_700_000_000_000_500, 1_700_000_000_000_000)
+    assert (saved, saved["totals"]["straggler"]) == (direct, 0)
+
+
+def test_saved_results_are_read_where_only_one_file_has_a_wall_clock():
+    saved, direct = saved_and_direct_reports(0, 1_700_000_000_000_000)
+    assert saved == direct
+
+
 def test_a_recorded_gloo_job_names_its_slow_rank():
     torchrun = [
         torch_python(),

@@ -31,7 +31,7 @@ void add_cycle(RankResult& first, const RankResult& later) {
   }
 }
 
-// One result for each rank, in the order of the files. Throws if two processes have one rank.
+// One result for each rank, in the order given. Throws if two processes have one rank.
 std::vector<RankResult> merged_ranks(std::vector<RankResults>& parts, const std::vector<fs::path>& files) {
   struct Part {
     size_t file;
@@ -58,7 +58,7 @@ std::vector<RankResult> merged_ranks(std::vector<RankResults>& parts, const std:
       firsts.push_back(part);
     }
   }
-  sort_stably(firsts, {}, &Part::file);
+  sort_stably(firsts, {}, [](const Part& part) { return std::pair(part.file, part.result); });
   const bool any_has_gpu_work = std::ranges::any_of(firsts, [](const Part& part) { return part.result->has_gpu_work; });
   std::vector<RankResult> ranks;
   for (const Part& part : firsts) {

@@ -25,7 +25,7 @@ RankResults read_rank_results(const fs::path& file) {
   try {
     auto results = parsed_sorted_json(std::string(std::istreambuf_iterator<char>(stream), {})).get<RankResults>();
     const auto is_sound = [](TimeRange time) {
-      return time.from > -kLargestTimeNs / 2 && time.from <= time.to && time.to < kLargestTimeNs / 2;
+      return time.from > -kLargestTimeNs / 2 && time.from <= time.to && time.to < kLargestTimeNs;
     };
     for (const RankResult& rank : results.ranks) {
       if (!is_sound(rank.traced) || rank.origin_unix_ns < 0 || rank.origin_unix_ns > kLargestTimeNs) throw refusal();
