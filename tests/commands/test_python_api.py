@@ -83,6 +83,28 @@ def test_a_trace_outlives_a_change_of_folder(trace, monkeypatch):
     assert "sgemm" in str(result)
 
 
+@pytest.mark.parametrize("opened", ["runs/train.json", "runs"])
+def test_a_later_run_under_the_same_name_is_not_taken_for_the_earlier(opened):
+    os.mkdir("runs")
+    training().save("runs/train.json")
+    before = ridgeline.open(opened)
+    kernels = before.kernels()
+    Path("runs/train.log").write_text("Other files do not count.")
+    assert "12.0 ms" in kernels.to_markdown()
+
+    training(3000).save("runs/train.json")
+    after = ridgeline.open(opened)
+    for use in (
+        kernels.to_markdown,
+        before.kernels,
+        lambda: after.diff(before),
+        lambda: before.report("a.html", after),
+    ):
+        with pytest.raises(ridgeline.Error, match="has changed since it was opened"):
+            use()
+    assert (kernels.rows[0]["total_ns"], after.kernels().rows[0]["total_ns"]) == (12e6, 18e6)
+
+
 def test_errors_have_the_commands_words(trace):
     with pytest.raises(ridgeline.Error, match=r"missing\.profdb"):
         ridgeline.open("missing.profdb")

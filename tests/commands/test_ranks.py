@@ -182,6 +182,15 @@ def test_a_dask_cluster_gives_the_same_report_from_several_workers():
     assert "Rank 1 is the straggler" in str(result)
 
 
+@pytest.mark.usefixtures("commands_on_path")
+def test_the_packages_result_has_the_commands_options_and_outlives_its_traces():
+    part = job([0, 500, 100]).report("ranks", "--by", "collective", "--from", "15ms", "--to", "30ms")
+    result = ridgeline.ranks("job", by="collective", from_="15ms", to="30ms")
+    assert result.data == part != ridgeline.ranks("job", by="collective").data
+    Path("job").rename("elsewhere")
+    assert "Rank 1 is the straggler" in str(result)
+
+
 def rank_of_two(rank, path, communicate, first_step=0, start_us=0, **members):
     """Rank 1 computes 300 us longer in each of six steps, which rank 0 spends waiting."""
     made = MadeSteps(**{"distributedInfo": {"rank": rank, "world_size": 2}, **members})

@@ -20,20 +20,23 @@ def ranks(traces: Iterable[AnyPath], client: "Client | None" = None, **options: 
     """
     paths = [os.path.abspath(trace) for trace in ([traces] if isinstance(traces, str | os.PathLike) else traces)]
     if client is None:
-        return Result("ranks", flags_of(options), paths)
-    if options.keys() & {"from_", "to"}:
+        reading = flags_of({name: options.pop(name, None) for name in ("all_steps", "from_", "to")})
+        results = [_result_of(*paths, flags=reading)]
+    elif options.keys() & {"from_", "to"}:
         raise Error("a time counts from the start of the earliest trace, which no worker knows. Leave out the client.")
+    else:
+        reading = flags_of({"all_steps": options.pop("all_steps", True)})
+        results = client.gather(client.map(_result_of, paths, flags=reading, pure=False))
     scratch = tempfile.TemporaryDirectory()
-    reading = flags_of({"all_steps": options.pop("all_steps", True)})
     saved = []
-    for number, result in enumerate(client.gather(client.map(_result_of, paths, flags=reading, pure=False))):
+    for number, result in enumerate(results):
         saved.append(os.path.join(scratch.name, f"{number}.ranks.json"))
         Path(saved[-1]).write_bytes(result)
     return Result("ranks", flags_of(options), saved, holding=scratch)
 
 
-def _result_of(trace: str, flags: list[str]) -> bytes:
+def _result_of(*traces: str, flags: list[str]) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
-        saved = Path(scratch, "one.ranks.json")
-        run("prof-analyze", "ranks", *flags, "-o", str(saved), "--", trace)
+        saved = Path(scratch, "some.ranks.json")
+        run("prof-analyze", "ranks", *flags, "-o", str(saved), "--", *traces)
         return saved.read_bytes()

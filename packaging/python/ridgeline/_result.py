@@ -1,8 +1,9 @@
 """What a report returns."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, Any
 
 from ridgeline._commands import Error, message_in, run
@@ -17,10 +18,19 @@ class Result:
     It prints as it does in a terminal, and shows as tables and charts in a notebook.
     """
 
-    def __init__(self, report: str, flags: Sequence[str], operands: Sequence[str], *, holding: object = None) -> None:
+    def __init__(
+        self,
+        report: str,
+        flags: Sequence[str],
+        operands: Sequence[str],
+        *,
+        checks: Sequence[Callable[[], None]] = (),
+        holding: object = None,
+    ) -> None:
         self._command = [report, *flags, "--", *operands]
-        self._holding = holding  # whatever keeps its files in being, since each form reads them again
-        done = run("prof-analyze", report, "--format", "json", *self._command[1:])
+        # Each form reads the files again, so they must be the same, and be kept in being.
+        self._checks, self._holding = checks, holding
+        done = self._in_form("json")
         #: All of the JSON. A summary also has `step`, `ledger` and `advice`.
         self.data: dict[str, Any] = json.loads(done.stdout)
         #: Why a diff with `fail_above` does not pass; None if it does.
@@ -49,18 +59,20 @@ class Result:
         return pandas.DataFrame(self.rows)
 
     def to_markdown(self) -> str:
-        return self._in_form("markdown")
+        return self._in_form("markdown").stdout
 
     def __repr__(self) -> str:
         return self._text
 
     def _repr_html_(self) -> str:
-        return self._in_form("html")
+        return self._in_form("html").stdout
 
     @cached_property
     def _text(self) -> str:
-        return self._in_form("text").rstrip("\n")
+        return self._in_form("text").stdout.rstrip("\n")
 
-    def _in_form(self, form: str) -> str:
+    def _in_form(self, form: str) -> CompletedProcess[str]:
+        for check in self._checks:
+            check()
         report, *rest = self._command
-        return run("prof-analyze", report, "--format", form, *rest).stdout
+        return run("prof-analyze", report, "--format", form, *rest)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
-from ridgeline._commands import AnyPath, Option, flags_of, run
+from ridgeline._commands import AnyPath, Error, Option, flags_of, run
 from ridgeline._result import Result
 
 
@@ -19,7 +19,8 @@ class Trace:
     def __init__(self, path: AnyPath) -> None:
         self.path = Path(os.path.abspath(path))
         # Any query imports the file if it must, and tells what is wrong with it.
-        for warning in self.sql("SELECT 1").warnings:
+        self._opened = self._read_times()
+        for warning in self._opened.warnings:
             if warning["is_loss"]:
                 warnings.warn(f"{self.path.name}: {warning['message']}", IncompleteTrace, stacklevel=3)
 
@@ -93,7 +94,7 @@ class Trace:
 
     def diff(self, later: "Trace | AnyPath | None" = None, /, **options: Option) -> Result:
         """What changed from this trace to a later one, or between the parts that `before` and `after` name."""
-        return self._report("diff", options, *([] if later is None else [os.path.abspath(later)]))
+        return self._report("diff", options, later=later)
 
     def sql(self, query: str, **options: Option) -> Result:
         """A query on the trace's views."""
@@ -101,7 +102,7 @@ class Trace:
 
     def report(self, output: AnyPath, later: "Trace | AnyPath | None" = None, **options: Option) -> Path:
         """Writes one HTML page. With a later trace, the page is about that one, and begins with what changed."""
-        return self._write("report", output, options, *([] if later is None else [os.path.abspath(later)]))
+        return self._write("report", output, options, later)
 
     def export(self, output: AnyPath, **options: Option) -> Path:
         """Writes a Chrome trace, or folded stacks if the name ends in .folded."""
@@ -116,11 +117,30 @@ class Trace:
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
-    def _report(self, name: str, options: Mapping[str, Option], *operands: str) -> Result:
-        return Result(name, flags_of(options), [str(self.path), *operands])
+    def _read_times(self) -> Result:
+        return Result("sql", [], [str(self.path), "SELECT origin_unix_ns, start_ns, end_ns FROM trace"])
 
-    def _write(self, command: str, output: AnyPath, options: Mapping[str, Option], *operands: str) -> Path:
-        run("prof-analyze", command, *flags_of({**options, "output": output}), "--", str(self.path), *operands)
+    def _require_same_run(self) -> None:
+        if self._read_times().rows != self._opened.rows:
+            raise Error(
+                f"{self.path} has changed since it was opened. Open it again. To compare runs, give each its own name."
+            )
+
+    def _with(self, later: AnyPath | None) -> "list[Trace]":
+        return [self] if later is None else [self, later if isinstance(later, Trace) else Trace(later)]
+
+    def _report(self, name: str, options: Mapping[str, Option], *operands: str, later: AnyPath | None = None) -> Result:
+        traces = self._with(later)
+        checks = [trace._require_same_run for trace in traces]
+        return Result(name, flags_of(options), [*map(os.fspath, traces), *operands], checks=checks)
+
+    def _write(
+        self, command: str, output: AnyPath, options: Mapping[str, Option], later: AnyPath | None = None
+    ) -> Path:
+        traces = self._with(later)
+        for trace in traces:
+            trace._require_same_run()
+        run("prof-analyze", command, *flags_of({**options, "output": output}), "--", *map(os.fspath, traces))
         return Path(output)
 
 
