@@ -127,6 +127,22 @@ def test_what_the_system_forbids_is_said_and_the_rest_is_used(call, number, comm
     assert trace.value("SELECT count(*) FROM kernels") >= 30
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the call's number is x86's")
+def test_what_is_forbidden_is_said_of_a_program_that_ends_before_it_is_in_the_trace():
+    pytest.importorskip("pyopencl")
+    program = """
+import time, pyopencl as cl
+time.sleep(0.25)
+commands = cl.CommandQueue(cl.create_some_context(False))
+kernel = cl.Program(commands.context, "__kernel void nothing() {}").build().nothing
+for _ in range(10):
+    time.sleep(0.002)
+    kernel(commands, (1,), None).wait()
+"""
+    trace = record_sampled([sys.executable, "-c", program], preexec_fn=lambda: forbid(310))
+    assert "forbids process_vm_readv" in " ".join(trace.analyze("idle").split())
+
+
 def test_native_frames_under_a_line_of_python():
     Path("own.c").write_text("volatile long sum;\nvoid churn(void) { for (long i = 0; i < 1 << 27; ++i) sum += i; }\n")
     assert run("cc", "-g", "-shared", "-fPIC", "own.c", "-o", "own.so").returncode == 0

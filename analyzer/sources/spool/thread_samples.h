@@ -29,6 +29,7 @@ struct ProcessSamples {
   std::vector<ThreadSample> samples;            // each thread's are in order
   std::string limit;                            // what the system forbade, in words
   std::map<int64_t, std::string> thread_names;  // as the system has them
+  int64_t last_seen_ns = 0;
 };
 using SamplesByPid = std::map<int64_t, ProcessSamples>;
 

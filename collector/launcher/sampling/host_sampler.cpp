@@ -16,6 +16,7 @@ constexpr int kLooksPerFlush = 10;
 constexpr size_t kMostSampledProcesses = 128;
 // For a process that has recorded nothing yet: a minute of one busy thread.
 constexpr size_t kMostSamplesWaiting = 60'000;
+// The trace lags behind the program, so a process may end before it is in the trace.
 constexpr int64_t kLongestWaitOfEndedNs = 30'000'000'000;
 // It takes about a quarter of a core at most, but comes back before the kernel runs out of room for samples.
 constexpr int64_t kRestPerWork = 3, kLongestRestNs = 20 * kSamplePeriodNs;
@@ -53,6 +54,7 @@ void move_samples(SamplesByPid& from, SamplesByPid& to) {
     if (fresh.samples.empty() && fresh.limit.empty()) continue;
     ProcessSamples& all = to[pid];
     all.limit = fresh.limit;
+    all.last_seen_ns = spool::now_ns();
     all.thread_names.merge(fresh.thread_names);
     if (all.samples.size() < kMostSamplesWaiting) std::ranges::move(fresh.samples, std::back_inserter(all.samples));
   }
@@ -116,8 +118,7 @@ void HostSampler::move_to(SamplesByPid& samples) {
   const std::lock_guard lock(mutex_);
   move_samples(fresh_, samples);
   std::erase_if(samples, [](const auto& entry) {
-    const std::vector<ThreadSample>& waiting = entry.second.samples;
-    return (waiting.empty() || spool::now_ns() - waiting.back().time.to > kLongestWaitOfEndedNs) &&
+    return spool::now_ns() - entry.second.last_seen_ns > kLongestWaitOfEndedNs &&
            kill(static_cast<pid_t>(entry.first), 0) != 0;
   });
 }

@@ -14,7 +14,7 @@ class HostSampler {
   // It samples while the control block says to record. Block the signals that prof-run waits for first.
   explicit HostSampler(const spool::Control& control);
 
-  // Adds what is new. It keeps a bounded number for each process, and only while that lives.
+  // Adds what is new. It keeps a bounded number for each process, until a while after that has ended.
   void move_to(SamplesByPid& samples);
   // The same, but it takes no more.
   void finish(SamplesByPid& samples);
