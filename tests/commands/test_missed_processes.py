@@ -21,7 +21,8 @@ EMPTY_ENVIRONMENT = ["env", "-i", *SANITIZER_SETTINGS]
 
 @pytest.fixture
 def nobody():
-    if os.geteuid() != 0 or run(*AS_NOBODY, PROF_RUN, "--version").returncode != 0:
+    # setpriv still has root's capabilities when it starts a command, so env starts ours.
+    if os.geteuid() != 0 or run(*AS_NOBODY, "env", PROF_RUN, "--version").returncode != 0:
         pytest.skip("needs root, and a build that others can run")
 
 
