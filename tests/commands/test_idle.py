@@ -117,7 +117,11 @@ def test_work_in_a_system_call_is_not_blamed_on_the_sleep_beside_it(prepare):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the calls' numbers are x86's")
 @pytest.mark.parametrize(
     ("call", "number", "command", "functions"),
-    [("perf_event_open", 298, None, {"fetch"}), ("process_vm_readv", 310, PYTHON_LOOP, set())],
+    [
+        ("perf_event_open", 298, None, {"fetch"}),
+        ("process_vm_readv", 310, PYTHON_LOOP, set()),
+        ("process_vm_readv", 310, script("brief_loop.py"), set()),
+    ],
 )
 def test_what_the_system_forbids_is_said_and_the_rest_is_used(call, number, command, functions):
     pytest.importorskip("pyopencl")
@@ -125,22 +129,6 @@ def test_what_the_system_forbids_is_said_and_the_rest_is_used(call, number, comm
     assert f"forbids {call}" in " ".join(trace.analyze("idle").split())
     assert {row["function"] for row in trace.rows("idle") if row["share"] > 0.1} - {None} == functions
     assert trace.value("SELECT count(*) FROM kernels") >= 30
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the call's number is x86's")
-def test_what_is_forbidden_is_said_of_a_program_that_ends_before_it_is_in_the_trace():
-    pytest.importorskip("pyopencl")
-    program = """
-import time, pyopencl as cl
-time.sleep(0.25)
-commands = cl.CommandQueue(cl.create_some_context(False))
-kernel = cl.Program(commands.context, "__kernel void nothing() {}").build().nothing
-for _ in range(10):
-    time.sleep(0.002)
-    kernel(commands, (1,), None).wait()
-"""
-    trace = record_sampled([sys.executable, "-c", program], preexec_fn=lambda: forbid(310))
-    assert "forbids process_vm_readv" in " ".join(trace.analyze("idle").split())
 
 
 def test_native_frames_under_a_line_of_python():
