@@ -38,6 +38,7 @@ for epoch in range(3):
             kept.append(held)
         if "cache" in sys.argv:
             kept.append(held if epoch == 0 else torch.empty(16))
+            time.sleep(0.03)  # or a busy host could make all of the filling look like a slow start
         if "results" in sys.argv:
             torch.save(batch, "result.pt")
     model.eval()
